@@ -1,0 +1,35 @@
+"""An autograder for numerical lab assignments.
+
+The names below load on first use: pytest imports this package on every run, and workers import it
+under interpreters that have none of its dependencies.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grader.api import Grader, batch, check, grade, render_html
+    from grader.errors import GraderError
+    from grader.results import Result, TaskResult
+
+__version__ = "0.1.0"
+__all__ = [
+    "Grader",
+    "GraderError",
+    "Result",
+    "TaskResult",
+    "batch",
+    "check",
+    "grade",
+    "render_html",
+]
+
+_HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'grader' has no attribute {name!r}")
+    return getattr(import_module(f"grader.{_HOMES.get(name, 'api')}"), name)

@@ -1,0 +1,127 @@
+"""The Python API. The command and the pytest plug-in are thin layers over it."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from grader.errors import GraderError
+from grader.graders import Desk, Settings
+from grader.intake.gathering import gather_path
+from grader.intake.submission import read_submission
+from grader.lab.course import Course
+from grader.results import Result, redacted
+
+Location = str | PathLike[str]
+
+
+class Grader:
+    """Grades many submissions without starting up again for each. Use it in a `with` block.
+
+    With `hidden=False` it is `check`: public cases only, and not confined.
+    """
+
+    def __init__(
+        self,
+        *,
+        lab: str | None = None,
+        course: Location | None = None,
+        hidden: bool = True,
+        unconfined: bool = False,
+        python: Location | None = None,
+    ) -> None:
+        self._desk = Desk(
+            _settings(None, lab, course, python, hidden=hidden, unconfined=unconfined)
+        )
+
+    def grade(self, path: Location, *, staff: bool = False) -> Result:
+        return _grade_at(self._desk, Path(path), staff=staff)
+
+    def close(self) -> None:
+        self._desk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def check(
+    path: Location = ".",
+    *,
+    lab: str | None = None,
+    course: Location | None = None,
+    python: Location | None = None,
+) -> Result:
+    """Runs your own code on the public cases. It is limited, but not confined."""
+    with Desk(_settings(None, lab, course, python, hidden=False, unconfined=True)) as desk:
+        return _grade_at(desk, Path(path), staff=False)
+
+
+def grade(
+    path: Location,
+    *,
+    lab: str | None = None,
+    course: Location | None = None,
+    python: Location | None = None,
+    unconfined: bool = False,
+    staff: bool = False,
+) -> Result:
+    """Grades one submission on all cases. The result is safe to show its author unless `staff`."""
+    with Desk(_settings(Path(path), lab, course, python, unconfined=unconfined)) as desk:
+        return _grade_at(desk, Path(path), staff=staff)
+
+
+def batch(
+    path: Location,
+    out: Location,
+    *,
+    lab: str | None = None,
+    course: Location | None = None,
+    python: Location | None = None,
+    unconfined: bool = False,
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sequence[Result]:
+    """Grades a class and writes its reports into `out`. Returns the staff's records."""
+    from grader.classroom.batch import grade_class
+
+    settings = _settings(Path(path), lab, course, python, unconfined=unconfined)
+    return grade_class(Path(path), Path(out), settings, jobs=jobs, progress=progress)
+
+
+def render_html(result: Result, *, staff: bool = False) -> str:
+    """The self-contained report page."""
+    from grader.reports.html import report_page
+
+    return report_page(result if staff else redacted(result))
+
+
+def _settings(
+    untrusted: Path | None,
+    lab: str | None,
+    course: Location | None,
+    python: Location | None,
+    *,
+    hidden: bool = True,
+    unconfined: bool,
+) -> Settings:
+    return Settings(
+        course=Course.find(Path(course) if course else None, untrusted=untrusted),
+        lab=lab,
+        hidden=hidden,
+        level="none" if unconfined or not hidden else "full",
+        python=Path(python) if python else None,
+        secret=(untrusted,) if untrusted else (),
+    )
+
+
+def _grade_at(desk: Desk, path: Path, *, staff: bool) -> Result:
+    submission = read_submission(gather_path(path))
+    if not submission.sources and not submission.unreadable:
+        raise GraderError(f"{path} holds no code: no .py, .ipynb or .m file was found")
+    if not submission.sources and not desk.settings.lab and len(desk.settings.course.labs()) > 1:
+        raise GraderError("; ".join(submission.unreadable[:3]))
+    result = desk.grade(submission)
+    return result if staff else redacted(result)

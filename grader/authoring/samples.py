@@ -1,0 +1,70 @@
+"""Sample submissions, made from a lab's right solutions and known mistakes."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from grader.lab.course import LabFolders
+from grader.lab.fixtures import read_fixture
+from grader.lab.solutions import merged_statements
+from grader.syntax import needed_by
+
+Files = dict[str, str]
+
+
+def files_of(path: Path) -> Files:
+    files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+    return {file.name: file.read_text("utf-8") for file in files}
+
+
+def mistake_sources(folders: LabFolders) -> Iterator[tuple[str, str, str]]:
+    """Each known mistake's name, its task, and code that overrides the task with it.
+
+    The code goes at the end of the file that defines the task.
+    """
+    homes = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
+    for path in folders.mistake_files():
+        for index in range(len(ast.parse(path.read_bytes()).body)):
+            statements = ast.parse(path.read_bytes()).body  # a fresh tree, since it gets changed
+            node = statements[index]
+            if isinstance(node, ast.FunctionDef) and node.decorator_list:
+                name, task = node.name, ast.literal_eval(node.decorator_list.pop().args[0])  # type: ignore[attr-defined]
+                yield name, task, _overriding(node, task, statements, homes)
+
+
+def _overriding(
+    function: ast.FunctionDef, task: str, statements: list[ast.stmt], homes: Mapping[str, str]
+) -> str:
+    modules = {Path(file).stem for file in homes.values()}
+    del function.body[0]  # the hint
+    needed = needed_by([function.name], statements)
+    # The solution that it joins has the lab's functions already, or imports them as it likes.
+    needed = [n for n in needed if not (isinstance(n, ast.ImportFrom) and n.module in modules)]
+    function.name = task
+    names = [node for each in needed for node in ast.walk(each) if isinstance(node, ast.Name)]
+    used = sorted({node.id for node in names} & homes.keys())
+    for node in names:
+        node.id = f"{task}_as_given" if node.id == task else node.id
+    head = [f"{task}_as_given = {task}"] if task in used else []
+    return "\n\n\n".join([*head, *map(ast.unparse, needed)]) + "\n"
+
+
+def single_module(folders: LabFolders) -> str:
+    """The reference as one file."""
+    homes = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
+    paths = [folders.reference() / file for file in dict.fromkeys(homes.values())]
+    return "\n\n\n".join(dict.fromkeys(map(ast.unparse, merged_statements(paths)))) + "\n"
+
+
+def sample_class(folders: LabFolders, mistakes: int) -> dict[str, Files]:
+    """The reference, the template, two other right solutions and a spread of mistakes."""
+    others = [path for path in folders.right_solutions() if path.suffix == ".py"][:2]
+    students = {
+        "reference": files_of(folders.reference()),
+        "template": files_of(folders.template()),
+    }
+    students |= {f"right_{path.stem}": files_of(path) for path in others}
+    known, module = list(mistake_sources(folders)), single_module(folders)
+    for name, _, source in known[:: max(1, len(known) // mistakes)]:
+        students[f"wrong_{name}"] = {"content.py": f"{module}\n\n{source}"}
+    return students

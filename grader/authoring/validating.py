@@ -1,0 +1,206 @@
+"""`grader validate`: the proof that a lab grades right solutions up and wrong ones down."""
+
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from grader.authoring.building import read_seed
+from grader.authoring.freezing import reference_parts
+from grader.authoring.stubs import template_files
+from grader.authoring.workshop import Workshop, open_workshop, try_wrong
+from grader.execution.runner import Runner
+from grader.execution.session import Raised
+from grader.grading import grade_submission
+from grader.intake.gathering import gather_path
+from grader.intake.submission import read_submission
+from grader.judging.catalogue import reproduces
+from grader.judging.diagnosis import diagnose
+from grader.judging.scoring import Attempt
+from grader.judging.verdicts import Verdict, judge, objective_at, whole
+from grader.lab.cases import Mistake
+from grader.lab.course import LabFolders
+from grader.lab.fixtures import RAISED, read_fixture
+from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
+from grader.parallel import map_on_all_cores
+from grader.plain import thaw
+from grader.reports.wording import advice, points
+
+REBUILD = "run `grader build`"
+
+
+class Margin(NamedTuple):
+    ratio: float
+    """The largest error, as a multiple of what is allowed."""
+    name: str
+
+
+class Finding(Struct):
+    faults: list[str]
+    right: Margin | None = None
+    wrong: Margin | None = None
+    skipped: str | None = None
+
+
+class Validation(Struct, frozen=True):
+    lab: str
+    faults: list[str]
+    right_solutions: int = 0
+    mistakes: int = 0
+    worst_right: Margin | None = None
+    nearest_wrong: Margin | None = None
+    skipped: list[str] = []
+
+
+def validate(folders: LabFolders) -> Validation:
+    with open_workshop(folders) as workshop:
+        if stale := list(_staleness(workshop)):
+            return Validation(folders.name, stale)
+        validator = _Validator(workshop, LoadedLab(folders, hidden=True))
+        rights = [*map(folders.reference, workshop.interfaces), *folders.right_solutions()]
+        templates = list(map(folders.template, workshop.interfaces))
+        checks = [
+            *((validator.right_solution, path) for path in rights),
+            *((validator.template, path) for path in templates),
+            *((validator.speed, task) for task in validator.lab.tasks),
+            *((validator.mistake, mistake) for mistake in workshop.mistakes),
+        ]
+        findings = list(
+            map_on_all_cores(lambda: Runner("none"), lambda r, c: c[0](r, c[1]), checks)  # type: ignore[operator]
+        )
+    faults = [fault for finding in findings for fault in finding.faults]
+    distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
+    if len(distinct) < (wanted := getattr(workshop.cases, "RIGHT_SOLUTIONS", 0)):
+        faults.append(
+            f"cases.py asks for {wanted} other right solutions; right/ has {len(distinct)}"
+        )
+    skipped = [finding.skipped for finding in findings if finding.skipped]
+    return Validation(
+        folders.name,
+        faults,
+        sum(finding.right is not None for finding in findings),
+        len(workshop.mistakes),
+        max((finding.right for finding in findings if finding.right), default=None),
+        min((finding.wrong for finding in findings if finding.wrong), default=None),
+        list(dict.fromkeys(skipped)),
+    )
+
+
+def _staleness(workshop: Workshop) -> Iterator[str]:
+    folders = workshop.folders
+    public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
+    if {public.recipe, hidden.recipe} != {workshop.recipe()} or hidden.seed != read_seed(folders):
+        yield f"cases.py or the seed changed since the fixtures were built: {REBUILD}"
+    frozen = {(t, m.name, m.hint) for t, task in public.tasks.items() for m in task.mistakes}
+    if frozen != {(mistake.task, mistake.name, mistake.hint) for mistake in workshop.mistakes}:
+        yield f"the known mistakes changed since the fixtures were built: {REBUILD}"
+
+    def names(interfaces: dict[str, Any]) -> list[object]:
+        return [
+            (
+                language,
+                each.files,
+                each.parameters,
+                {n: texts[-1] for n, texts in each.given.items()},
+            )
+            for language, each in interfaces.items()
+        ]
+
+    if names(public.interfaces) != names(workshop.interfaces):
+        yield f"the reference's names or given files differ from the fixtures': {REBUILD}"
+    template = template_files(folders, workshop.interfaces)
+    for path, text in template.items():
+        if not path.is_file() or path.read_text("utf-8-sig", errors="replace") != text:
+            yield f"{path} does not match the reference: {REBUILD}"
+    for path in {each for file in template for each in file.parent.glob(f"*{file.suffix}")}:
+        if path not in template:
+            yield f"{path} has no counterpart in the reference: remove it"
+
+
+class _Validator:
+    def __init__(self, workshop: Workshop, lab: LoadedLab) -> None:
+        self.workshop, self.lab = workshop, lab
+
+    def right_solution(self, runner: Runner, path: Path) -> Finding:
+        margins = [Margin(0, path.name)]
+
+        def measure(attempt: Attempt) -> None:
+            verdicts = [verdict for phase in attempt.phases for verdict in phase.verdicts]
+            ratio = self._largest_error(attempt.task, verdicts)
+            margins.append(Margin(ratio, f"{path.name}, {attempt.task.name}"))
+
+        submission = read_submission(gather_path(path))
+        result = grade_submission(submission, self.lab, runner, observe=measure)
+        faults = [result.reason] if result.reason else [v.message for v in result.violations]
+        for task in (task for task in result.tasks if task.status != "passed"):
+            failure = task.failure or (task.staff and task.staff.hidden_failure)
+            faults.append(f"{task.name}: {failure.problem if failure else advice(task)}")
+        return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
+
+    def template(self, runner: Runner, path: Path) -> Finding:
+        result = grade_submission(read_submission(gather_path(path)), self.lab, runner)
+        if result.score == 0 and not result.violations:
+            return Finding([])
+        found = result.reason or f"it earns {points(result.earned)}"
+        return Finding([f"{path} should earn 0 and break no rule, but {found}"])
+
+    def speed(self, runner: Runner, task: LoadedTask) -> Finding:
+        started = time.process_time()
+        for case in task.public.cases:
+            reference_parts(self.workshop, task.name, case.frozen.arguments)
+        took, limit = time.process_time() - started, task.declared.seconds
+        if took <= limit:
+            return Finding([])
+        slow = f"the reference takes {took:.1f} s on {task.name}, over its limit of {limit:g} s"
+        return Finding([f"{slow}: raise `seconds` for that task in lab.py"])
+
+    def mistake(self, runner: Runner, mistake: Mistake) -> Finding:
+        task = next(task for task in self.lab.tasks if task.name == mistake.task)
+        assert task.hidden is not None
+        faults, phases = [], []
+        for kind, cases in (("public", task.public), ("hidden", task.hidden)):
+            results = [try_wrong(mistake.function, case.frozen.arguments) for case in cases.cases]
+            if not _is_current(task, cases, mistake.name, thaw(results)):
+                faults.append(f"its {kind} results differ from the frozen ones: {REBUILD}")
+            values = [Raised("error", "") if each == RAISED else thaw(each) for each in results]
+            phases.append(judge(task, cases, values, self.workshop.reference))
+            if not any(verdict.mismatch for verdict in phases[-1]):
+                faults.append(f"it passes every {kind} case: add a case that exposes it")
+        if not faults:
+            parameters = self.lab.interfaces["python"].parameters[task.name]
+            named = diagnose(task, parameters, *phases)
+            if named is None or named.name != mistake.name:
+                taken_for = f"is taken for {named.name}" if named else "only raises or gives noise"
+                faults.append(f"it {taken_for}: add a public case that sets it apart, or drop it")
+        ratio = min(self._largest_error(task, verdicts) for verdicts in phases)
+        return Finding(
+            [f"the mistake {mistake.name} (task {task.name}): {fault}" for fault in faults],
+            wrong=Margin(ratio, mistake.name) if math.isfinite(ratio) and ratio else None,
+        )
+
+    def _largest_error(self, task: LoadedTask, verdicts: list[Verdict]) -> float:
+        with np.errstate(all="ignore"):
+            ratios = [self._error(task, verdict) for verdict in verdicts]
+        return max(math.inf if math.isnan(ratio) else ratio for ratio in ratios)
+
+    def _error(self, task: LoadedTask, verdict: Verdict) -> float:
+        case, objective = verdict.case, task.declared.objective
+        if verdict.arrays is None or (verdict.mismatch and verdict.mismatch.kind == "check"):
+            return math.inf
+        if objective and (optimum := case.frozen.optimum):
+            point = whole(verdict.arrays)
+            reached = objective_at(objective, self.workshop.reference, point, case.arguments)
+            return (reached - optimum) / abs(optimum) / objective.gap
+        if task.declared.check:
+            return 0
+        triples = zip(verdict.arrays, case.expected, case.allowed, strict=True)
+        return float(np.max([np.max(abs(a - b) / (c + 1e-300), initial=0) for a, b, c in triples]))
+
+
+def _is_current(task: LoadedTask, cases: CaseSet, name: str, values: list[Any]) -> bool:
+    triples = zip(cases.cases, values, cases.mistakes[name], strict=True)
+    return all(reproduces(task, case, value, frozen) for case, value, frozen in triples)

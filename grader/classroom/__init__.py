@@ -1,0 +1,1 @@
+"""A whole class: from a platform's download to grades, feedback and the class page."""

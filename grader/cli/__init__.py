@@ -1,0 +1,64 @@
+"""The `grader` command. Each command imports what it needs when it runs, to start quickly."""
+
+import gc
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from grader import __version__
+from grader.cli import author, classroom, student
+from grader.errors import GraderError
+
+GRADER_FAILED = 3
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="labgrader")
+def grader() -> None:
+    """Check, grade and write numerical lab assignments."""
+
+
+for module in (student, classroom, author):
+    for command in module.COMMANDS:
+        grader.add_command(command)
+
+
+def main() -> NoReturn:
+    # The judge's arrays are small, and a thread pool for them only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a legacy console lacks many letters
+    status = _run()
+    gc.freeze()  # spares the last collection
+    sys.exit(status)
+
+
+def _run() -> int:
+    try:
+        return int(grader.main(prog_name="grader", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        return INTERRUPTED
+    except GraderError as error:
+        return _fail(str(error), 2)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except Exception as error:
+        if os.environ.get("GRADER_DEBUG"):
+            raise
+        return _fail(f"the grader failed: {error!r}. GRADER_DEBUG=1 shows where", GRADER_FAILED)
+
+
+def _fail(message: str, status: int) -> int:
+    from grader.reports.terminal import inert
+
+    click.echo(f"grader: {inert(message)}", err=True)
+    return status

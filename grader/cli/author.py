@@ -1,0 +1,67 @@
+"""Commands for authors and CI."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli import common
+
+
+@click.command()
+@common.course
+def labs(course: Path | None) -> None:
+    """List the course's labs."""
+    from grader.lab.course import Course
+    from grader.lab.loaded import read_declaration
+
+    found = Course.find(course).labs()
+    width = max(len(folders.name) for folders in found)
+    for folders in found:
+        lab = read_declaration(folders)
+        click.echo(f"{folders.name:{width}}  {len(lab.tasks):2} tasks  {lab.title}")
+
+
+@click.command()
+@click.option("--seed", type=click.IntRange(0), help="Draw new hidden cases from this seed.")
+@common.lab
+@common.course
+def build(seed: int | None, lab: str | None, course: Path | None) -> None:
+    """Freeze the cases into fixtures, and write the template."""
+    from grader.authoring import building
+    from grader.lab.course import Course
+
+    for folders in Course.find(course).labs(lab):
+        public, hidden = building.build(folders, seed)
+        click.echo(
+            f"{folders.name}: {public} public and {hidden} hidden cases in {folders.fixtures}"
+        )
+
+
+@click.command()
+@common.lab
+@common.course
+def validate(lab: str | None, course: Path | None) -> int:
+    """Prove that right solutions pass, known mistakes fail, and all is current."""
+    from grader.authoring import validating
+    from grader.lab.course import Course
+
+    is_sound = True
+    for folders in Course.find(course).labs(lab):
+        found = validating.validate(folders)
+        is_sound &= not found.faults
+        counts = f"right solutions: {found.right_solutions}, known mistakes: {found.mistakes}"
+        click.echo(f"{found.lab}: " + ("NOT SOUND" if found.faults else f"sound ({counts})"))
+        for line in (*found.faults, *found.skipped):
+            click.echo(f"  {line}")
+        for label, margin in (
+            ("worst right", found.worst_right),
+            ("nearest wrong", found.nearest_wrong),
+        ):
+            if margin:
+                click.echo(f"  {label}: {margin.ratio:.3g} times the allowed error ({margin.name})")
+        if found.worst_right and found.worst_right.ratio > 0 and found.nearest_wrong:
+            click.echo(f"  margin: {found.nearest_wrong.ratio / found.worst_right.ratio:.3g} times")
+    return int(not is_sound)
+
+
+COMMANDS = [labs, build, validate]

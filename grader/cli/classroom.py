@@ -1,0 +1,110 @@
+"""Commands for instructors."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli import common
+
+
+@click.command()
+@click.argument("path", type=common.PATH)
+@common.lab
+@common.course
+@common.python
+@common.unconfined
+@common.staff
+@common.json_file
+@common.html_file
+def grade(path: Path, json_file: Path | None, html_file: Path | None, **options: Any) -> int:
+    """Grade one submission on all cases, confined."""
+    from grader import api
+
+    result = api.grade(path, **options)
+    common.show(result, json_file, html_file)
+    return 3 if result.outcome == "grader_error" else 0
+
+
+@click.command()
+@click.argument("path", metavar="CLASS", type=common.PATH)
+@click.option("--out", type=common.PATH, required=True, help="The folder for grades and reports.")
+@click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")
+@common.lab
+@common.course
+@common.python
+@common.unconfined
+def batch(path: Path, out: Path, **options: Any) -> int:
+    """Grade a folder of submissions, or a platform's download."""
+    from grader import api
+
+    with _progress_bar() as progress:
+        results = api.batch(path, out, progress=progress, **options)
+    click.echo(f"Graded {len(results)} submissions. Open {out / 'index.html'}")
+    return 0
+
+
+@click.command()
+@click.argument("file", type=common.PATH)
+@common.staff
+@common.html_file
+def report(file: Path, html_file: Path | None, staff: bool) -> None:
+    """Show a stored result, or the one in a pytest JSON report."""
+    from grader.results import read_result, redacted
+
+    result = read_result(file)
+    common.show(result if staff else redacted(result), html_file=html_file)
+
+
+@click.command()
+@click.option("--out", type=common.PATH, default="grader-demo", show_default=True)
+@common.lab
+@common.course
+@click.pass_context
+def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
+    """Grade a sample class and say where the reports are."""
+    from grader.authoring.samples import sample_class
+    from grader.execution.confinement import CannotConfineError
+    from grader.files import write_atomically
+    from grader.lab.course import Course
+    from grader.lab.loaded import read_declaration
+
+    found = Course.find(course)
+    folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)
+    students = out / "class" / folders.name
+    for name, files in sample_class(folders, mistakes=8).items():
+        for file, text in files.items():
+            write_atomically(students / name / file, text)
+    options = {
+        "path": students,
+        "out": out / folders.name,
+        "lab": folders.name,
+        "course": found.root,
+    }
+    try:
+        return context.invoke(batch, **options)
+    except CannotConfineError:  # the sample class is the course's own code
+        return context.invoke(batch, **options, unconfined=True)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread, since the batch forks
+    with tqdm(unit=" submissions", leave=False) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield progress
+
+
+COMMANDS = [grade, batch, report, demo]

@@ -1,0 +1,38 @@
+"""Options and output that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from grader.results import Result
+
+PATH = click.Path(path_type=Path)
+
+lab = click.option("--lab", metavar="NAME", help="The lab, where the files do not tell.")
+course = click.option(
+    "--course", type=PATH, help="The course. By default this folder, or else the bundled course."
+)
+python = click.option("--python", type=PATH, help="Run the code under this interpreter.")
+unconfined = click.option(
+    "--unconfined", is_flag=True, help="Run student code with all your own rights."
+)
+staff = click.option("--staff", is_flag=True, help="Show hidden cases too. Not for students.")
+json_file = click.option("--json", "json_file", type=PATH, help="Write the result record here.")
+html_file = click.option("--html", "html_file", type=PATH, help="Write the report page here.")
+
+
+def show(result: "Result", json_file: Path | None = None, html_file: Path | None = None) -> None:
+    """Shows all that the record holds, so it must be redacted before."""
+    from grader.files import write_atomically
+    from grader.reports.terminal import summary
+    from grader.results import to_json
+
+    click.echo(summary(result))
+    if json_file:
+        write_atomically(json_file, to_json(result))
+    if html_file:
+        from grader.reports.html import report_page
+
+        write_atomically(html_file, report_page(result))

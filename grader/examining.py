@@ -1,0 +1,148 @@
+"""Putting a submission's tasks to their cases, so that one mistake costs once."""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.execution.session import Raised, Run, Session
+from grader.intake.layout import Layout
+from grader.judging.comparing import as_numbers
+from grader.judging.scoring import Attempt, Phase, scored, task_result
+from grader.judging.verdicts import judge
+from grader.judging.wording import joined
+from grader.lab.fixtures import Interface
+from grader.lab.loaded import Calls, CaseSet, LoadedLab, LoadedTask
+from grader.plain import freeze
+from grader.results import TaskResult
+
+
+class Examination:
+    def __init__(
+        self, lab: LoadedLab, interface: Interface, layout: Layout, session: Session
+    ) -> None:
+        self.lab, self.interface, self.layout, self.session = lab, interface, layout, session
+        self.attempts: dict[str, Attempt] = {}
+        """With the student's own code throughout."""
+        self.final: dict[str, Attempt] = {}
+        """The attempts that count."""
+
+    def run(self, tasks: Sequence[LoadedTask]) -> list[TaskResult]:
+        self.session.use(self.layout)
+        # Every public result is in before the first hidden input goes out.
+        for task in tasks:
+            self.attempts[task.name] = Attempt(task, [])
+            self._add_phase(self.attempts[task.name], task.public, self._stopped())
+        for attempt in self.attempts.values():
+            self._add_phase(attempt, attempt.task.hidden, self._stopped())
+        return [self._result(attempt) for attempt in self.attempts.values()]
+
+    def _stopped(self) -> list[str]:
+        return [name for name, attempt in self.attempts.items() if attempt.was_stopped()]
+
+    def _add_phase(self, attempt: Attempt, cases: CaseSet | None, stop_at: Collection[str]) -> None:
+        task = attempt.task
+        if cases is None or attempt.was_stopped():
+            return
+        home = self.layout.homes.get(task.name)
+        if home is None:
+            run = _all_raise(cases, Raised("missing", "no such function was handed in"))
+        elif self._lacks_objective(task):
+            run = _all_raise(cases, Raised("blocked", "its objective cannot be computed yet"))
+        else:
+            hanging = [name for name in stop_at if name in task.needs]
+            run = self.session.run(task.name, cases.calls, task.declared.seconds, hanging)
+        verdicts = judge(task, cases, run.results, self._solution(task))
+        attempt.phases.append(Phase(run, verdicts))
+
+    def _lacks_objective(self, task: LoadedTask) -> list[str]:
+        uses = task.declared.objective.uses if task.declared.objective else ()
+        failed = [n for n in uses if n not in self.attempts or self.attempts[n].failed_groups()]
+        return failed if failed and self.lab.folders.is_kit else []
+
+    def _solution(self, task: LoadedTask) -> object:
+        if not (task.declared.objective and task.declared.objective.uses):
+            return None
+        return _StudentFunctions(self.session) if self.lab.folders.is_kit else _reference(self.lab)
+
+    def _result(self, attempt: Attempt) -> TaskResult:
+        task = attempt.task
+        self.final[task.name] = attempt
+        result = task_result(attempt, self.interface.parameters[task.name])
+        called = {name for phase in attempt.phases for name in phase.run.called}
+        needs = [name for name in task.needs if name in self.attempts]
+        suspects = [n for n in needs if n in called and self.attempts[n].failed_groups()]
+        suspects = suspects or self._lacks_objective(task)
+        if result.status == "passed" or not suspects:
+            return result
+        broken = [name for name in needs if self.final[name].failed_groups()]
+        if self.lab.folders.is_kit:
+            return self._blocked(attempt, [n for n in broken if n in called] or suspects)
+        return self._regraded(attempt, result, broken) if broken else result
+
+    def _blocked(self, attempt: Attempt, causes: list[str]) -> TaskResult:
+        first = causes[0]
+        note = f"It depends on {first}, which fails. Fix that first."
+        return scored(attempt, "blocked", note=note, blocked_by=tuple(causes))
+
+    def _regraded(self, attempt: Attempt, result: TaskResult, broken: list[str]) -> TaskResult:
+        """The second worker holds right code, so nothing but pass or fail may leave it."""
+        task = attempt.task
+        self.session.use(self.layout, broken)
+        second = Attempt(task, [])
+        for cases in (task.public, task.hidden):
+            self._add_phase(second, cases, ())
+        if second.points() >= attempt.points():
+            self.final[task.name] = second
+        called = attempt.phases[0].run.called
+        used = tuple(name for name in broken if name in called) or tuple(broken)
+        names = joined(used)
+        if not second.failed_groups():
+            note = f"Right in itself: it passes with a right {names}."
+            return scored(second, "passed", note=note, regraded_with=used)
+        note = (
+            f"It also fails with a right {names}, so it has a fault of its own. "
+            f"Fix {names} first: until then, what is shown here mixes the two."
+        )
+        status = "error" if result.status == "missing" else result.status
+        # A general pattern may describe the dependency's fault. A known mistake is this task's.
+        own = result if result.mistake in task.hints else replace(result, mistake=None, hint=None)
+        return scored(
+            self.final[task.name],
+            status,
+            mistake=own.mistake,
+            hint=own.hint,
+            note=note,
+            failure=result.failure,
+            regraded_with=used,
+            staff=result.staff and replace(result.staff, fingerprint=None),
+        )
+
+
+def _all_raise(cases: CaseSet, raised: Raised) -> Run:
+    return Run([raised] * len(cases.cases))
+
+
+@lru_cache(maxsize=16)
+def _reference(lab: LoadedLab) -> object:
+    from grader.lab.solutions import reference_functions
+
+    return reference_functions(lab.folders, lab.interfaces["python"].files)
+
+
+class _StudentFunctions:
+    """In a kit, where `check` is only advice, an objective uses the student's passing functions."""
+
+    SECONDS = 10
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __getattr__(self, task: str) -> Any:
+        def call(*arguments: Any) -> Any:
+            calls = Calls([[freeze(argument) for argument in arguments]])
+            numbers = as_numbers(self._session.run(task, calls, self.SECONDS).results[0])
+            return float("nan") if numbers is None else numbers
+
+        return call

@@ -1,0 +1,1 @@
+"""Running student code in workers: limited, confined, and never believed."""

@@ -1,0 +1,159 @@
+"""Hands out workers, one at a time, at a level of confinement that it has proved."""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from grader.errors import GraderError
+from grader.execution.channel import StoppedError, Worker
+from grader.execution.confinement import MUST_REFUSE, CannotConfineError, Level, restrictions
+from grader.execution.launching import ForkServer, Spawner, cannot_start
+from grader.execution.watchdog import Watchdog
+
+# Slow to import, so each combination that a class uses gets a server that has it loaded.
+LIBRARIES = {
+    "random": ("numpy.random",),
+    "polynomial": ("numpy.polynomial",),
+    "scipy": ("scipy.linalg", "scipy.special", "scipy.sparse.linalg"),
+    "optimize": ("scipy.optimize",),
+    "matplotlib": ("matplotlib.pyplot",),
+    "sklearn": ("sklearn.linear_model", "sklearn.preprocessing", "sklearn.metrics"),
+    "pandas": ("pandas",),
+}
+IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
+MAX_SERVERS = 6
+TRUSTED_SECONDS = 60
+"""For steps that run no student code."""
+PROBE_MEMORY = 256 << 20
+OLDEST = {"python": (3, 9), "numpy": (1, 23)}
+
+
+class Profile(NamedTuple):
+    """What a worker needs beyond the basics."""
+
+    libraries: tuple[str, ...] = ()
+    readable: tuple[Path, ...] = ()
+
+
+def profile_for(texts: Iterable[str]) -> Profile:
+    imports = " ".join(line for text in texts for line in IMPORT_LINE.findall(text))
+    used = [modules for name, modules in LIBRARIES.items() if name in imports]
+    return Profile(tuple(module for modules in used for module in modules))
+
+
+class Runner:
+    def __init__(
+        self,
+        level: Level,
+        *,
+        python: Path | None = None,
+        secret: Sequence[Path] = (),
+        spawn: bool = sys.platform != "linux",
+    ) -> None:
+        if spawn and level != "none":
+            raise CannotConfineError("this system is not Linux")
+        found = shutil.which(python) if python else sys.executable
+        if found is None:
+            raise GraderError(f"{python} is not a program: --python takes a Python interpreter")
+        self.level = level
+        self.python = os.path.abspath(found)  # noqa: PTH100 - a link is how a venv is recognised
+        self.versions: dict[str, str] = {}
+        self.proven: tuple[str, ...] = ()
+        self._secret = secret
+        self._spawner = Spawner(self.python) if spawn else None
+        self._servers: dict[Profile, ForkServer] = {}
+        self._ready: set[Profile] = set()
+        self._watchdog = Watchdog()
+
+    def warm(self, profile: Profile = Profile()) -> None:  # noqa: B008
+        """Starts the server for these workers, without waiting for it."""
+        if self._spawner or (profile in self._servers and self._servers[profile].is_alive()):
+            return
+        self._retire(profile)
+        if len(self._servers) >= MAX_SERVERS:
+            self._retire(list(self._servers)[-1])
+        self._servers[profile] = ForkServer(self.python, profile.libraries)
+
+    def launcher(self, profile: Profile = Profile()) -> Spawner | ForkServer:  # noqa: B008
+        """Ready to start workers. Raises if they could not be confined as promised."""
+        if self._spawner:
+            return self._spawner
+        self.warm(profile)
+        server = self._servers[profile]
+        if profile not in self._ready:
+            server.restrictions = restrictions(
+                self.level, server, readable=profile.readable, secret=self._secret
+            )
+            self._accept(server.describe())
+            self._prove(server)
+            self._ready.add(profile)
+        return server
+
+    def start(self, profile: Profile, memory: int, command: Sequence[str] = ()) -> Worker:
+        """A Python worker, or with `command` any program that speaks on its standard streams."""
+        process = self.launcher(profile).start(memory, command)
+        worker = Worker(process, self._watchdog, memory, is_python=not command)
+        if self._spawner and not command:
+            try:
+                hello = worker.ask(dict[str, Any], TRUSTED_SECONDS, "hello")
+            except StoppedError:
+                raise cannot_start(self.python, "") from None
+            process.pid = hello["pid"]
+            self._accept(hello)
+        return worker
+
+    def _accept(self, interpreter: dict[str, Any]) -> None:
+        self.versions = interpreter["versions"]
+        for name, oldest in OLDEST.items():
+            if version_tuple(self.versions[name]) < oldest:
+                raise cannot_start(self.python, f"it has {name} {self.versions[name]}")
+
+    def _prove(self, server: ForkServer) -> None:
+        if self.level == "none":
+            return
+        with tempfile.NamedTemporaryFile(prefix="labgrader-probe-") as canary:
+            courses = [path for path in self._secret if path.name == "fixtures"]
+            answers = [file for path in courses for file in path.glob("*/hidden.pkl")]
+            secrets = [canary.name, *map(str, answers)]
+            worker = Worker(
+                server.start(PROBE_MEMORY), self._watchdog, PROBE_MEMORY, is_python=True
+            )
+            try:
+                refused = worker.ask(
+                    dict[str, bool], TRUSTED_SECONDS, "probe", secrets=secrets, outside=canary.name
+                )
+            except StoppedError:
+                raise CannotConfineError("the system did not accept the restrictions") from None
+            finally:
+                worker.close()
+        if allowed := [name for name in MUST_REFUSE[self.level] if not refused[name]]:
+            raise CannotConfineError(f"a test worker got past the guard for: {', '.join(allowed)}")
+        self.proven = tuple(name for name, was_refused in refused.items() if was_refused)
+
+    def _retire(self, profile: Profile) -> None:
+        self._ready.discard(profile)
+        if server := self._servers.pop(profile, None):
+            server.close()
+
+    def close(self) -> None:
+        self._watchdog.close()
+        for profile in list(self._servers):
+            self._retire(profile)
+        if self._spawner:
+            self._spawner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def version_tuple(version: str) -> tuple[int, ...]:
+    """Major and minor."""
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))

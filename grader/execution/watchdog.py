@@ -1,0 +1,148 @@
+"""Holding a worker to its limits from outside, in a way that a busy machine cannot trip."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from grader.execution.launching import Process
+
+if TYPE_CHECKING:
+    import psutil
+
+TICK = 0.05
+TICKS_TO_SAY_WHERE = 10
+MAX_THREADS = 64
+MAX_SCRATCH_BYTES = 64 << 20
+MAX_SCRATCH_FILES = 1000
+# Far beyond any honest delay. It ends a worker that the other measures cannot see.
+WALL_FACTOR = 100
+
+
+class Breach(NamedTuple):
+    is_timeout: bool
+    message: str
+
+
+def memory_breach(memory: int) -> Breach:
+    return Breach(False, f"it needed more than the memory limit of {memory >> 20} MB")
+
+
+class Watch:
+    """One request's use of time and space."""
+
+    def __init__(self, process: Process, seconds: float, memory: int, *, ask_where: bool) -> None:
+        self.process, self.seconds, self.memory = process, seconds, memory
+        self.breach: Breach | None = None
+        self._grace = TICKS_TO_SAY_WHERE if ask_where and sys.platform != "win32" else 0
+        self._started = time.monotonic()
+        self._usage: psutil.Process | None = None
+        self._first_cpu = self._last_cpu = self._idle = 0.0
+
+    def tick(self) -> None:
+        if time.monotonic() - self._started < TICK:
+            return
+        if self.breach is None:
+            self.breach = self._measure()
+            if self.breach and self._grace and sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.kill(self.process.pid, signal.SIGUSR1)
+        if self.breach:
+            self._grace -= 1
+            if self._grace < 0:
+                self.process.kill()
+
+    def _measure(self) -> Breach | None:
+        import psutil
+
+        if time.monotonic() - self._started > WALL_FACTOR * max(self.seconds, 1):
+            return Breach(True, f"it did not finish within its time limit of {self.seconds:g} s")
+        with contextlib.suppress(psutil.Error):
+            is_first = self._usage is None
+            usage = self._usage = self._usage or psutil.Process(self.process.pid)
+            cpu = sum(usage.cpu_times()[:2])
+            if is_first:
+                self._first_cpu = cpu
+            # Waiting for a busy processor or disk is not idling. Only Linux tells them apart.
+            if sys.platform == "linux":
+                is_idle = usage.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            else:
+                is_idle = cpu - self._last_cpu < TICK / 50
+            self._idle += TICK * is_idle
+            self._last_cpu = cpu
+            return self._time_breach(cpu - self._first_cpu) or self._space_breach(usage)
+        return None
+
+    def _time_breach(self, cpu: float) -> Breach | None:
+        if cpu > self.seconds:
+            return Breach(True, f"it did not finish within its time limit of {self.seconds:g} s")
+        if self._idle > self.seconds + 1:
+            return Breach(True, f"it slept or waited past its time limit of {self.seconds:g} s")
+        return None
+
+    def _space_breach(self, usage: "psutil.Process") -> Breach | None:
+        if sys.platform != "linux" and usage.memory_info().rss > self.memory:
+            return memory_breach(self.memory)  # Linux refuses the allocation itself
+        if usage.num_threads() > MAX_THREADS:
+            return Breach(False, f"it started more than the limit of {MAX_THREADS} threads")
+        # Counting writes also catches files that were deleted but are still open.
+        written = usage.io_counters().write_bytes if sys.platform == "linux" else 0
+        if written > 4 * MAX_SCRATCH_BYTES or _is_overfull(self.process.scratch):
+            limits = f"{MAX_SCRATCH_BYTES >> 20} MB or {MAX_SCRATCH_FILES} files"
+            return Breach(False, f"it wrote more than the scratch limit of {limits}")
+        return None
+
+
+def _is_overfull(scratch: Path) -> bool:
+    size, count, folders = 0, 0, [str(scratch)]
+    while folders:
+        try:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                    if size > MAX_SCRATCH_BYTES or count > MAX_SCRATCH_FILES:
+                        return True
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return True  # a folder that was made so that it cannot be measured
+    return False
+
+
+class Watchdog:
+    """The grader blocks on a worker's reply; this thread ends the wait by ending the worker."""
+
+    def __init__(self) -> None:
+        self._watch: Watch | None = None
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @contextlib.contextmanager
+    def watching(self, watch: Watch) -> Iterator[None]:
+        if self._thread.ident is None:
+            self._thread.start()
+        self._watch = watch
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._watch = None
+
+    def _run(self) -> None:
+        while not self._closed.wait(TICK):
+            with self._lock, contextlib.suppress(OSError):
+                if self._watch:
+                    self._watch.tick()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._thread.ident is not None:
+            self._thread.join()

@@ -1,0 +1,84 @@
+"""What stays warm from one submission to the next: the course's labs and the workers' servers."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
+
+from grader.execution.confinement import Level
+from grader.execution.runner import Runner, profile_for
+from grader.intake.submission import Submission
+from grader.lab.course import PACKAGE, Course
+from grader.results import Result
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    course: Course
+    lab: str | None = None
+    hidden: bool = True
+    level: Level = "full"
+    python: Path | None = None
+    secret: tuple[Path, ...] = ()
+    """Kept from workers like the course is, even where it lies among the libraries."""
+
+    def runner(self) -> Runner:
+        course = [*self.course.folders(), *Course.bundled().folders()]
+        return Runner(self.level, python=self.python, secret=(PACKAGE, *course, *self.secret))
+
+
+class Desk:
+    """Grades one submission after another."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.runner = settings.runner()
+        self._labs: dict[str, LoadedLab] = {}
+
+    def grade(self, submission: Submission) -> Result:
+        """The staff's record."""
+        # The server loads numpy on another core while this process does the same.
+        self.runner.warm(profile_for(source.text for source in submission.sources.values()))
+        from grader.grading import grade_submission
+
+        return grade_submission(submission, self.lab_for([submission]), self.runner)
+
+    def lab_for(self, submissions: Iterable[Submission]) -> "LoadedLab":
+        from grader.lab.loaded import LoadedLab
+
+        course = self.settings.course
+        folders = course.lab(self.settings.lab or likeliest_lab(course, submissions))
+        if folders.name not in self._labs:
+            self._labs[folders.name] = LoadedLab(folders, hidden=self.settings.hidden)
+        return self._labs[folders.name]
+
+    def close(self) -> None:
+        self.runner.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def likeliest_lab(course: Course, submissions: Iterable[Submission]) -> str | None:
+    """The lab whose task names the submissions define most, if one stands out."""
+    from grader.lab.loaded import read_declaration
+
+    labs = course.labs()
+    if len(labs) == 1:
+        return labs[0].name
+    tasks = {lab.name: {task.name for task in read_declaration(lab).tasks} for lab in labs}
+    votes = Counter(dict.fromkeys(tasks, 0))
+    for submission in submissions:
+        names = {word for path in submission.sources for word in re.findall(r"\w+", path.lower())}
+        names |= {name for source in submission.sources.values() for name in source.defined_names()}
+        votes.update({lab: len(names & tasks[lab]) for lab in tasks})
+    ranked = votes.most_common(2)
+    return ranked[0][0] if ranked and ranked[0][1] > ranked[1][1] else None

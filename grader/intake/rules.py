@@ -1,0 +1,50 @@
+"""The zero-point rule: names stay as given, and code stays in the marked places."""
+
+from collections.abc import Iterator, Mapping
+
+from grader.intake.layout import Home, Layout, Outline
+from grader.intake.submission import Submission
+from grader.lab.fixtures import Interface
+from grader.results import Violation
+
+MAX_VIOLATIONS = 20
+
+
+def find_violations(
+    submission: Submission, outlines: Mapping[str, Outline], layout: Layout, interface: Interface
+) -> tuple[Violation, ...]:
+    found = [
+        (home.path, home.definition.line, message)
+        for task, home in layout.homes.items()
+        for message in _renamings(task, home, interface.parameters[task])
+    ]
+    # A single module or a notebook is held to its parameters' names alone.
+    homes = layout.homes.values()
+    loose = {home.path for home in homes if not home.is_named}
+    named = [
+        home.path for home in homes if home.is_named and not submission.sources[home.path].cells
+    ]
+    template_files = [path for path in dict.fromkeys(named) if path not in loose]
+    for path in template_files:
+        stray = "this statement stands outside the functions: remove it, or move it into one"
+        found += [(path, line, stray) for line in outlines[path].strays]
+    folders = {path.rpartition("/")[0] for path in template_files}
+    for path, outline in outlines.items():
+        if outline.changed_line and path.rpartition("/")[0] in folders:
+            found.append((path, outline.changed_line, "a given file was changed: restore it"))
+    return tuple(
+        Violation(path, line, f"{source.place(line)}: {message}", source.code(line))
+        for path, line, message in found[:MAX_VIOLATIONS]
+        for source in [submission.sources[path]]
+    )
+
+
+def _renamings(task: str, home: Home, wanted: list[str]) -> Iterator[str]:
+    if home.function != task:
+        yield f"the function {task} was renamed to {home.function}"
+    found = home.definition.parameters
+    if found is None:
+        return
+    # An added parameter with a default changes no name and breaks no call.
+    if found[: len(wanted)] != wanted or len(found) - home.definition.optional > len(wanted):
+        yield f"the parameters of {task} must be ({', '.join(wanted)}), not ({', '.join(found)})"

@@ -1,0 +1,84 @@
+"""A submission as text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from grader.files import decode
+from grader.intake.gathering import MB, Upload
+from grader.intake.notebooks import notebook_code
+
+MAX_CODE_LETTERS = 4 * MB
+LANGUAGES = {"py": "python", "ipynb": "python", "m": "matlab"}
+DEFINITION = re.compile(r"^[ \t]*(?:def|function(?:[^%=(\n]{0,200}=)?)[ \t]*(\w+)", re.MULTILINE)
+LINE_END = re.compile(r"\r\r?\n?")
+# Copying from a web page or a chat brings these along, and they cannot be seen.
+INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
+
+
+class Source(Struct, frozen=True):
+    path: str
+    text: str
+    cells: tuple[tuple[int, int], ...] = ()
+    """For a notebook: the line of `text` at which each code cell starts, and the cell's number."""
+
+    @property
+    def language(self) -> str:
+        return LANGUAGES[self.path.rpartition(".")[2].lower()]
+
+    def defined_names(self) -> set[str]:
+        """A glance, for choosing the lab and the language. Only a worker parses."""
+        return set(DEFINITION.findall(self.text))
+
+    def place(self, line: int) -> str:
+        if not self.cells:
+            return f"{self.path}, line {line}"
+        start, number = self.cells[max(bisect_right(self.cells, (line + 1,)) - 1, 0)]
+        return f"{self.path}, cell {number}, line {line - start + 1}"
+
+    def code(self, line: int) -> str:
+        lines = self.text.split("\n")
+        return lines[line - 1].strip()[:200] if 0 < line <= len(lines) else ""
+
+
+class Submission(Struct, frozen=True):
+    name: str
+    sources: dict[str, Source]
+    unreadable: tuple[str, ...] = ()
+
+    def languages(self, tasks: Iterable[str]) -> set[str]:
+        """The languages of the files that seem to define one of the tasks."""
+        names = set(tasks)
+        return {each.language for each in self.sources.values() if names & each.defined_names()}
+
+
+def read_submission(upload: Upload) -> Submission:
+    sources = {}
+    unreadable = list(upload.unreadable)
+    for path, data in upload.files.items():
+        try:
+            sources[path] = _source(path, decode(data))
+        except (msgspec.DecodeError, RecursionError) as error:
+            unreadable.append(f"{path} is not a whole notebook: {error}")
+    if sum(len(source.text) for source in sources.values()) > MAX_CODE_LETTERS:
+        return Submission(upload.name, {}, (f"its code exceeds {MAX_CODE_LETTERS // MB} MB",))
+    return Submission(upload.name, sources, tuple(unreadable))
+
+
+def _source(path: str, text: str) -> Source:
+    if not path.lower().endswith(".ipynb"):
+        return Source(path, _tidy(text))
+    texts, cells, line = [], [], 1
+    for number, code in notebook_code(text, _tidy):
+        texts.append(code)
+        cells.append((line, number))
+        line += code.count("\n") + 1
+    return Source(path, "\n".join(texts), tuple(cells))
+
+
+def _tidy(text: str) -> str:
+    text = LINE_END.sub("\n", text).rstrip("\x1a\0")
+    return text if text.isascii() else text.translate(INVISIBLE)

@@ -1,0 +1,121 @@
+"""Recognising a lab's known mistakes by what they return."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grader.execution.session import Raised
+from grader.judging.comparing import as_numbers, in_shape, is_close, split
+from grader.judging.verdicts import Verdict
+from grader.lab.fixtures import RAISED, UNSTABLE
+from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
+from grader.plain import Opaque
+
+# A wrong formula can be worse conditioned than the right one, so it gets some more room, though
+# always far less than its distance from the right answer.
+SLACK_OF_SIZE = 1e-4
+SLACK_OF_DISTANCE = 0.01
+# Two runs of iterative solvers on the same wrong problem stop at different points.
+NEARNESS = 0.3
+
+
+class Signature(NamedTuple):
+    """What a mistake returns for one case, and how near to that a match must be."""
+
+    value: Any
+    parts: list[tuple[Array, Array]] | None
+
+
+def signature(task: LoadedTask, case: LoadedCase, value: Any) -> Signature:
+    parts = []
+    for index, part in enumerate(split(value, len(task.parts)) or [None]):
+        found = as_numbers(part)
+        if found is None:
+            return Signature(value, None)
+        expected = case.expected[index]
+        shaped = in_shape(found, expected.shape)
+        slack = SLACK_OF_SIZE * np.abs(found[np.isfinite(found)]).max(initial=0)
+        if shaped is not None:
+            found = shaped
+            distance = np.nan_to_num(np.abs(found - expected), nan=np.inf).max(initial=0)
+            slack = min(slack, SLACK_OF_DISTANCE * distance) + case.allowed[index]
+        parts.append((found, np.asarray(slack)))
+    return Signature(value, parts)
+
+
+@lru_cache(maxsize=1024)
+def _signatures(task: LoadedTask, cases: CaseSet, name: str) -> list[Signature]:
+    pairs = zip(cases.cases, cases.mistakes[name], strict=True)
+    return [signature(task, case, value) for case, value in pairs]
+
+
+def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict]) -> bool:
+    return all(map(resembles, [task] * len(verdicts), verdicts, _signatures(task, cases, name)))
+
+
+def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> bool:
+    """Whether a mistake's result from another run is the frozen one, but for rounding."""
+    if isinstance(value, Opaque):
+        is_marked = isinstance(frozen, Opaque)
+        return is_marked and frozen.description in (value.description, UNSTABLE["opaque"])
+    with np.errstate(all="ignore"):
+        return resembles(task, Verdict(case, value, None, None), signature(task, case, frozen))
+
+
+def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
+    marker = known.value.description if isinstance(known.value, Opaque) else None
+    if marker == UNSTABLE["opaque"]:
+        return True
+    if marker == RAISED["opaque"] or isinstance(verdict.value, Raised):
+        return marker == RAISED["opaque"] and isinstance(verdict.value, Raised)
+    if known.parts is None:
+        return _same_structure(verdict.value, known.value)
+    found = split(verdict.value, len(task.parts))
+    return found is not None and all(
+        _is_near(task, verdict, as_numbers(part), *expected)
+        for part, expected in zip(found, known.parts, strict=True)
+    )
+
+
+def _is_near(
+    task: LoadedTask, verdict: Verdict, found: Array | None, known: Array, slack: Array
+) -> bool:
+    found = None if found is None else in_shape(found, known.shape)
+    if found is None:
+        return False
+    if is_close(found, known, slack):
+        return True
+    finite = np.isfinite(known)
+    if not finite.all():
+        same_places = np.array_equal(finite, np.isfinite(found))
+        return same_places and is_close(np.where(finite, found - known, 0), np.zeros(()), slack)
+    right = verdict.case.expected[0]
+    if task.declared.objective is None or known.shape != right.shape:
+        return False
+    # Where the mistake changes nothing, any passing point is the same answer.
+    if verdict.mismatch is None and is_close(known, right, slack + 1e-6 * np.abs(right).max()):
+        return True
+    return bool(np.linalg.norm(found - known) <= NEARNESS * np.linalg.norm(right - known))
+
+
+def _same_structure(found: Any, known: Any) -> bool:
+    """For a mistake that does not return the right number of numeric parts."""
+    if isinstance(known, tuple):
+        is_same_length = isinstance(found, list | tuple) and len(found) == len(known)
+        return is_same_length and all(map(_same_structure, found, known))
+    wanted, numbers = as_numbers(known), as_numbers(found)
+    if wanted is None or numbers is None:
+        return found is None and known is None
+    shaped = in_shape(numbers, wanted.shape)
+    slack = SLACK_OF_SIZE * np.abs(wanted).max(initial=0) + 1e-12
+    return shaped is not None and is_close(shaped, wanted, slack)
+
+
+def is_telling(task: LoadedTask, name: str, public: Sequence[Verdict]) -> bool:
+    """Many different faults raise or give noise, so a match needs a wrong value that it shares."""
+    return any(
+        verdict.mismatch and not isinstance(known.value, Opaque)
+        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+    )

@@ -1,0 +1,122 @@
+"""A task's verdicts as points and feedback."""
+
+import hashlib
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from grader.execution.session import Raised, Run
+from grader.judging.comparing import as_numbers
+from grader.judging.diagnosis import diagnose
+from grader.judging.patterns import right_parts
+from grader.judging.traits import shared_trait
+from grader.judging.verdicts import Verdict
+from grader.judging.wording import call_of, joined, kind_of, preview
+from grader.lab.loaded import LoadedTask
+from grader.results import Failure, GroupResult, StaffNotes, Status, TaskResult
+
+
+class Phase(Struct, frozen=True):
+    """A task's public or hidden cases, run and judged."""
+
+    run: Run
+    verdicts: list[Verdict]
+
+    def first_failure(self) -> int | None:
+        failing = (index for index, verdict in enumerate(self.verdicts) if verdict.mismatch)
+        return next(failing, None) if self.run.stopped_at is None else self.run.stopped_at
+
+
+class Attempt(Struct):
+    """All the evidence about a task from one way of running it."""
+
+    task: LoadedTask
+    phases: list[Phase]
+    """Public, then hidden unless there are none or the public ones stopped the worker."""
+
+    def failed_groups(self) -> set[str]:
+        return {v.case.group for phase in self.phases for v in phase.verdicts if v.mismatch}
+
+    def points(self) -> Fraction:
+        failed = self.failed_groups()
+        return sum((p for group, p in self.task.points.items() if group not in failed), Fraction())
+
+    def was_stopped(self) -> bool:
+        return any(phase.run.stopped_at is not None for phase in self.phases)
+
+    def review(self) -> str | None:
+        values = (value for phase in self.phases for value in phase.run.results)
+        return next((v.review for v in values if isinstance(v, Raised) and v.review), None)
+
+
+def scored(attempt: Attempt, status: Status, **feedback: Any) -> TaskResult:
+    """Of an attempt, this shows each group's pass or fail and nothing else."""
+    task, failed = attempt.task, attempt.failed_groups()
+    groups = tuple(
+        GroupResult(name, name not in failed, float(points * (name not in failed)), float(points))
+        for name, points in task.points.items()
+    )
+    maximum = float(sum(task.points.values()))
+    return TaskResult(
+        task.name, status, float(attempt.points()), maximum, groups=groups, **feedback
+    )
+
+
+def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
+    if not attempt.failed_groups():
+        return scored(attempt, "passed")
+    task, (public, *rest) = attempt.task, attempt.phases
+    hidden = rest[0].verdicts if rest and rest[0].run.stopped_at is None else []
+    if public.first_failure() is None:
+        status, failure = _failure(task, rest[0], parameters)
+        groups = joined([f"“{name}”" for name in task.points if name in attempt.failed_groups()])
+        note = f"It passes every public case, but not the hidden ones of {groups}."
+        return scored(attempt, status, note=note, staff=StaffNotes(failure, _fingerprint(rest[0])))
+    status, failure = _failure(task, public, parameters)
+    if status == "missing":
+        return scored(attempt, status, failure=Failure(failure.problem))
+    diagnosis = diagnose(task, parameters, public.verdicts, hidden)
+    pattern = shared_trait(parameters, public.verdicts, hidden)
+    return scored(
+        attempt,
+        status,
+        mistake=diagnosis and diagnosis.name,
+        hint=diagnosis and diagnosis.hint,
+        pattern=pattern or right_parts(task.parts, [*public.verdicts, *hidden]),
+        failure=failure,
+        staff=StaffNotes(fingerprint=_fingerprint(public) if status == "wrong" else None),
+    )
+
+
+def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple[Status, Failure]:
+    index = phase.first_failure() or 0
+    case, value, _, mismatch = phase.verdicts[index]
+    assert mismatch is not None
+    raised = value if isinstance(value, Raised) else None
+    pairs = zip(parameters, case.arguments, strict=False)
+    return raised.status if raised else "wrong", Failure(
+        problem=mismatch.explain(),
+        call=call_of(task.name, parameters, case.arguments),
+        arguments={name: preview(each) for name, each in pairs if isinstance(each, np.ndarray)},
+        traceback=raised.frames if raised else (),
+        output=phase.run.outputs.get(index, "")[:2100],
+    )
+
+
+def _fingerprint(phase: Phase) -> str:
+    """Coarse, so that the same mistake made with another solver gets the same one."""
+
+    def summary(value: Any) -> str:
+        if isinstance(value, tuple):
+            return str([summary(part) for part in value[:10]])
+        numbers = as_numbers(value)
+        if numbers is None:
+            return kind_of(value)
+        with np.errstate(all="ignore"):
+            return f"{numbers.size} {round(float(abs(numbers).sum()), 6):.3g}"
+
+    wrong = [summary(v.value) if v.mismatch else "" for v in phase.verdicts]
+    return hashlib.sha256(repr(wrong).encode()).hexdigest()[:12]

@@ -1,0 +1,80 @@
+"""The private half of a lab, as its `cases.py` and `mistakes.py` write it."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+MAX_CONDITION = 1e12
+# Real solutions by the normal equations err by under 0.6·cond·eps; the rest is for other BLAS.
+CONDITION_MARGIN = 50
+
+
+class Tolerance(Struct, frozen=True, kw_only=True):
+    """A value may be off by relative·|value| + overall·(largest |value| beside it) + absolute."""
+
+    relative: float = 0.0
+    overall: float = 0.0
+    absolute: float = 0.0
+
+    @classmethod
+    def for_condition(cls, condition: float, *, absolute: float = 0.0) -> "Tolerance":
+        """Room for any backward-stable solve of a linear system with this condition number."""
+        if not condition <= MAX_CONDITION:
+            raise ValueError(
+                f"a condition number of {condition:.1e} is above {MAX_CONDITION:.0e}, so right "
+                "solutions would disagree: draw better conditioned inputs"
+            )
+        rounding = CONDITION_MARGIN * condition * sys.float_info.epsilon
+        return cls(overall=max(rounding, 1e-9), absolute=absolute)
+
+
+class Case:
+    """The arguments of one call.
+
+    `group` defaults to the task's first. `tolerance` is one for the whole result, or one for each
+    member of a tuple. A task with an `Objective` needs `lower_bound(point)`: given the reference's
+    point, it returns a value that the optimum provably is not below.
+    """
+
+    def __init__(
+        self,
+        *arguments: object,
+        group: str | None = None,
+        tolerance: Tolerance | Sequence[Tolerance] | None = None,
+        lower_bound: Callable[[Any], float] | None = None,
+    ) -> None:
+        self.arguments = arguments
+        self.group = group
+        self.tolerance = tolerance
+        self.lower_bound = lower_bound
+
+
+class Function:
+    """An argument that is a function: students get `lambda *x: function(*x, *bound)`.
+
+    `function` is a top-level function of `cases.py`. Its source goes into the fixtures.
+    """
+
+    def __init__(self, function: Callable[..., object], *bound: object) -> None:
+        self.function = function
+        self.bound = bound
+
+
+class Mistake(Struct, frozen=True):
+    task: str
+    function: Callable[..., Any]
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def hint(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+
+def mistake(task: str) -> Callable[[Callable[..., Any]], Mistake]:
+    """Marks a known wrong solution of `task`. Its name and its docstring are what students read."""
+    return lambda function: Mistake(task, function)

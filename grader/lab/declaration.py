@@ -1,0 +1,59 @@
+"""The public declaration of a lab, as its `lab.py` writes it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from msgspec import Struct, field
+
+from grader.lab.figures import Figure
+
+
+class Objective(Struct, frozen=True):
+    """Judges a minimiser by its objective, so that any method passes that gets close enough.
+
+    `value(solution, point, *arguments)` computes the objective. `lab.py` is public, so where the
+    objective is itself a task, name that task in `uses` and call it on `solution`. That is the
+    reference in a course, and the student's own code in a kit.
+    """
+
+    value: Callable[..., Any]
+    gap: float = 1e-3
+    """How far above the optimum a result may be, as a share of the optimum."""
+    uses: Sequence[str] = ()
+
+
+class Task(Struct, frozen=True):
+    """One function to write. Its file and parameters are those of the reference."""
+
+    name: str
+    points: float = 1
+    groups: Mapping[str, float] = field(default_factory=lambda: {"typical inputs": 1})
+    """Each group's share of the points. A group counts only when all its cases pass."""
+    returns: Sequence[str] = ()
+    """Names for the members of a returned tuple, or one name for a single value."""
+    needs: Sequence[str] | None = None
+    """The earlier tasks that a solution may call. By default, all of them."""
+    seconds: float = 2
+    """CPU time for the task's public cases, and as much again for its hidden ones."""
+    check: Callable[..., str | None] | None = None
+    """`check(result, expected, *arguments)` says what is wrong, in place of the tolerances."""
+    objective: Objective | None = None
+    figure: Figure | None = None
+
+    def group_points(self) -> dict[str, Fraction]:
+        shares = {name: Fraction(str(share)) for name, share in self.groups.items()}
+        whole = Fraction(str(self.points)) / sum(shares.values())
+        return {name: share * whole for name, share in shares.items()}
+
+
+class Lab(Struct, frozen=True):
+    title: str
+    tasks: Sequence[Task]
+    given: Sequence[str] = ()
+    """Files of the reference that students get as they are."""
+    aliases: Mapping[str, str] = {}
+    """Other names under which a given module can be imported."""
+    zero_rule: bool = False
+    """Whether a changed name or code outside the marked places makes the grade 0."""
+    memory_mb: int = 1024

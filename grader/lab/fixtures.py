@@ -1,0 +1,91 @@
+"""The fixture files: a pickle of built-in types, followed by its SHA-256."""
+
+import hashlib
+import io
+import pickle
+from pathlib import Path
+from typing import Any, NoReturn
+
+import msgspec
+from msgspec import Struct
+
+from grader.errors import GraderError
+from grader.files import write_atomically
+
+FORMAT = 1
+DIGEST_BYTES = 32
+
+# In place of a mistake's result: it raised, or rounding decides what it returns.
+RAISED = {"opaque": "raised"}
+UNSTABLE = {"opaque": "unstable"}
+
+
+class FrozenCase(Struct, frozen=True):
+    """Values are in the form of `grader.plain`. The last three lists have an item for each part."""
+
+    group: str
+    arguments: list[Any]
+    expected: list[Any]
+    relative: list[float]
+    absolute: list[float]
+    optimum: float | None = None
+
+
+class FrozenMistake(Struct, frozen=True):
+    name: str
+    hint: str
+    results: list[Any]
+
+
+class FrozenTask(Struct, frozen=True):
+    parts: list[str]
+    """The names of a returned tuple's members, or of the one returned value."""
+    cases: list[FrozenCase]
+    mistakes: list[FrozenMistake] = []
+
+
+class Interface(Struct, frozen=True):
+    """The names that students of one language must keep."""
+
+    files: dict[str, str]
+    parameters: dict[str, list[str]]
+    given: dict[str, list[str]]
+    """Each given file's text in every version that was built, the newest last."""
+
+
+class Fixture(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    recipe: str
+    """A digest of the code that drew the cases."""
+    tasks: dict[str, FrozenTask]
+    interfaces: dict[str, Interface] = {}
+    seed: int | None = None
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f"it refers to {module}.{name}")
+
+
+def write_fixture(path: Path, fixture: Fixture) -> None:
+    data = pickle.dumps(msgspec.to_builtins(fixture, builtin_types=(bytes,)), protocol=4)
+    write_atomically(path, data + hashlib.sha256(data).digest())
+
+
+def read_fixture(path: Path) -> Fixture:
+    remedy = "get a fresh copy, or run `grader build` in the course"
+    if not path.is_file():
+        raise GraderError(f"{path} is missing: {remedy}")
+    stored = path.read_bytes()
+    data, digest = stored[:-DIGEST_BYTES], stored[-DIGEST_BYTES:]
+    try:
+        if hashlib.sha256(data).digest() != digest:
+            raise ValueError("its checksum is wrong")
+        content = _PlainUnpickler(io.BytesIO(data)).load()
+        if content["format"] > FORMAT:
+            raise GraderError(f"{path} was built by a newer labgrader: upgrade to read it")
+        return msgspec.convert(content, Fixture)
+    except GraderError:
+        raise
+    except Exception as error:  # pickle documents no limit to what bad data makes it raise
+        raise GraderError(f"{path} is damaged ({error}): {remedy}") from None

@@ -1,0 +1,167 @@
+"""A lab as the engine uses it: its declaration joined with its fixtures."""
+
+import hashlib
+import pickle
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.errors import GraderError
+from grader.lab.course import LabFolders
+from grader.lab.declaration import Lab, Task
+from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, read_fixture
+from grader.lab.modules import run_file
+from grader.plain import thaw
+
+Array = NDArray[np.float64]
+
+
+class LoadedCase:
+    def __init__(self, frozen: FrozenCase) -> None:
+        self.frozen = frozen
+        self.group = frozen.group
+        self.expected: list[Array] = thaw(frozen.expected)
+        self.allowed: list[Array] = [
+            np.asarray(relative * np.abs(part) + absolute)
+            for part, relative, absolute in zip(
+                self.expected, frozen.relative, frozen.absolute, strict=True
+            )
+        ]
+
+    @cached_property
+    def arguments(self) -> list[Any]:
+        return [thaw(argument) for argument in self.frozen.arguments]
+
+
+class Calls:
+    """The arguments of several calls: all that a worker ever learns of a case."""
+
+    def __init__(self, frozen_arguments: Sequence[list[Any]]) -> None:
+        self.arguments = frozen_arguments
+
+    @cached_property
+    def pickled(self) -> bytes:
+        return pickle.dumps(self.arguments, protocol=4)
+
+
+class CaseSet:
+    """A task's public or hidden cases, and what each known mistake returns for them."""
+
+    def __init__(self, frozen: FrozenTask) -> None:
+        self.frozen = frozen
+        self.calls = Calls([case.arguments for case in frozen.cases])
+
+    @cached_property
+    def cases(self) -> list[LoadedCase]:
+        return [LoadedCase(case) for case in self.frozen.cases]
+
+    @cached_property
+    def mistakes(self) -> dict[str, list[Any]]:
+        return {mistake.name: thaw(mistake.results) for mistake in self.frozen.mistakes}
+
+
+class LoadedTask:
+    def __init__(
+        self, declared: Task, needs: Sequence[str], public: FrozenTask, hidden: FrozenTask | None
+    ) -> None:
+        self.declared = declared
+        self.name = declared.name
+        self.needs = needs
+        self.parts = public.parts
+        self.points = declared.group_points()
+        self.hints = {mistake.name: mistake.hint for mistake in public.mistakes}
+        self.public = CaseSet(public)
+        self.hidden = CaseSet(hidden) if hidden else None
+
+
+class LoadedLab:
+    def __init__(self, folders: LabFolders, *, hidden: bool) -> None:
+        self.folders = folders
+        self.name = folders.name
+        self.declared = read_declaration(folders)
+        if hidden and folders.is_kit:
+            raise GraderError(
+                f"{folders.course} has no reference for {self.name}: in a kit, use `grader check`"
+            )
+        public = self._read("public.pkl")
+        private = self._read("hidden.pkl") if hidden else None
+        if private and private.recipe != public.recipe:
+            raise GraderError(f"the fixtures of {self.name} do not match: run `grader build`")
+        self.has_hidden = hidden
+        self.interfaces = public.interfaces
+        needs = dependencies(self.declared)
+        self.tasks = [
+            LoadedTask(
+                task,
+                needs[task.name],
+                public.tasks[task.name],
+                private.tasks[task.name] if private else None,
+            )
+            for task in self.declared.tasks
+        ]
+        self.max_score = float(sum(sum(task.points.values()) for task in self.tasks))
+
+    def _read(self, name: str) -> Fixture:
+        fixture = read_fixture(self.folders.fixtures / name)
+        frozen = {task: {c.group for c in each.cases} for task, each in fixture.tasks.items()}
+        if frozen != {task.name: set(task.groups) for task in self.declared.tasks}:
+            raise GraderError(
+                f"the tasks or groups of {self.name} changed since {name} was built: "
+                "run `grader build`"
+            )
+        return fixture
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever something changes that can move a grade."""
+        fixtures = self.folders.fixtures
+        files = [fixtures / "lab.py", *sorted(fixtures.glob("*.pkl"))]
+        files += fixtures.glob("right/stand_in.py")
+        for language in self.interfaces:
+            files += sorted(filter(Path.is_file, self.folders.reference(language).glob("*")))
+        return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def read_declaration(folders: LabFolders) -> Lab:
+    path = folders.fixtures / "lab.py"
+    lab = getattr(run_file(path), "lab", None)
+    if not isinstance(lab, Lab) or not lab.tasks:
+        raise GraderError(f"{path} must set `lab = Lab(title, tasks)`, with at least one task")
+    earlier: list[str] = []
+    for task in lab.tasks:
+        if fault := _fault(task, earlier):
+            raise GraderError(f"{path} (task {getattr(task, 'name', task)}): {fault}")
+        earlier.append(task.name)
+    return lab
+
+
+def _fault(task: object, earlier: list[str]) -> str | None:
+    if not isinstance(task, Task):
+        return 'write each task as Task("function_name")'
+    if task.name in earlier:
+        return "it is declared twice: remove one"
+    if any(isinstance(names, str) for names in (task.needs, task.returns)):
+        return "`needs` and `returns` are lists of names: put the name in brackets"
+    if not isinstance(task.groups, dict) or not task.groups:
+        return "`groups` maps each group's name to its share of the points"
+    amounts = (task.points, task.seconds, *task.groups.values())
+    if not all(isinstance(amount, int | float) and amount > 0 for amount in amounts):
+        return "points, seconds and the groups' shares must be positive numbers"
+    uses = task.objective.uses if task.objective else ()
+    if later := [name for name in (*(task.needs or ()), *uses) if name not in earlier]:
+        return f"it depends on {later[0]}, which is not an earlier task: reorder the tasks"
+    return None
+
+
+def dependencies(lab: Lab) -> dict[str, list[str]]:
+    """For each task, the tasks that it may call, directly or through another."""
+    needs: dict[str, list[str]] = {}
+    for task in lab.tasks:
+        direct = list(needs) if task.needs is None else task.needs
+        reached = {*direct, *(name for need in direct for name in needs[need])}
+        needs[task.name] = [name for name in needs if name in reached]
+    return needs

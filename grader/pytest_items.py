@@ -1,0 +1,92 @@
+"""A graded submission as pytest items: one for the files and rules, and one for each group."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from grader import api
+from grader.errors import GraderError
+from grader.lab.course import Course
+from grader.reports.terminal import failure_lines, inert, summary
+from grader.reports.wording import sentence
+from grader.results import Result, TaskResult
+
+
+class Check(pytest.Item):
+    def __init__(self, *, problems: list[str], **node: Any) -> None:
+        super().__init__(**node)
+        self.problems = problems
+
+    def runtest(self) -> None:
+        if self.problems:
+            pytest.fail("\n".join(map(inert, self.problems)), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class Checks(pytest.Collector):
+    def __init__(self, *, result: Result, **node: Any) -> None:
+        super().__init__(**node)
+        self.result = result
+
+    def collect(self) -> Iterator[Check]:
+        result = self.result
+        problems = [f"The grade is 0: {violation.message}" for violation in result.violations]
+        problems += [f"Not graded: {sentence(result.reason)}"] if result.reason else []
+        yield Check.from_parent(self, name="files_and_rules", problems=problems)
+        for task in result.tasks:
+            first = next((group for group in task.groups if not group.passed), None)
+            for group in task.groups:
+                problems = _explanation(task) if group is first else ["It fails this group too."]
+                name = f"{task.name}[{group.name}]"
+                yield Check.from_parent(self, name=name, problems=[] if group.passed else problems)
+
+
+def _explanation(task: TaskResult) -> list[str]:
+    evidence = failure_lines(task.failure) if task.failure else ()
+    return [line for line in (task.hint, task.note, *evidence, task.pattern) if line]
+
+
+class SubmissionPlugin:
+    def __init__(self, config: pytest.Config) -> None:
+        self.options = config.option
+        self.result: Result | None = None
+
+    def _grade(self) -> Result:
+        """As `check` in a kit, and as `grade` in a course."""
+        path, lab, course = self.options.submission, self.options.lab, self.options.course
+        labs = Course.find(Path(course) if course else None, untrusted=Path(path)).labs()
+        if all(each.is_kit for each in labs):
+            return api.check(path, lab=lab, course=course)
+        return api.grade(path, lab=lab, course=course, unconfined=self.options.unconfined)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:
+        """Stands in for the search for test files, so that pytest imports no student code."""
+        if isinstance(collector, pytest.Session):
+            assert self.result is not None
+            name = self.result.lab
+            checks = Checks.from_parent(collector, name=name, nodeid=name, result=self.result)
+            collector.collect = lambda: iter([checks])  # type: ignore[method-assign]
+        return (yield)
+
+    def pytest_sessionstart(self) -> None:
+        try:
+            self.result = self._grade()
+        except (GraderError, OSError) as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self.result:
+            import click
+
+            terminalreporter.section("labgrader")
+            terminalreporter.write_line(click.unstyle(summary(self.result)))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_json_modifyreport(self, json_report: dict[str, Any]) -> None:
+        json_report["labgrader"] = msgspec.to_builtins(self.result)

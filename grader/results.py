@@ -1,0 +1,174 @@
+"""The record of one graded submission. Every report is made from it alone."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.errors import GraderError
+
+FORMAT = 1
+
+Status = Literal["passed", "wrong", "error", "timeout", "missing", "blocked"]
+Outcome = Literal["graded", "needs_review", "grader_error"]
+
+
+class Frame(Struct, frozen=True):
+    """One of the student's own lines in a traceback."""
+
+    place: str
+    function: str
+    code: str
+
+
+class Failure(Struct, frozen=True):
+    """The first thing that is wrong with a task, and the call that showed it."""
+
+    problem: str
+    call: str = ""
+    arguments: dict[str, str] = {}
+    traceback: tuple[Frame, ...] = ()
+    output: str = ""
+
+
+class GroupResult(Struct, frozen=True):
+    name: str
+    passed: bool
+    score: float
+    max_score: float
+
+
+class StaffNotes(Struct, frozen=True):
+    """What students must not see."""
+
+    hidden_failure: Failure | None = None
+    fingerprint: str | None = None
+    """Equal for two submissions whose wrong answers to the task are the same."""
+
+
+class TaskResult(Struct, frozen=True):
+    name: str
+    status: Status
+    score: float
+    max_score: float
+    mistake: str | None = None
+    hint: str | None = None
+    pattern: str | None = None
+    """What the failing cases have in common."""
+    note: str | None = None
+    groups: tuple[GroupResult, ...] = ()
+    failure: Failure | None = None
+    """From a public case. A task that fails on hidden cases only has none."""
+    blocked_by: tuple[str, ...] = ()
+    regraded_with: tuple[str, ...] = ()
+    """The dependencies that were replaced by right versions."""
+    staff: StaffNotes | None = None
+
+
+class Violation(Struct, frozen=True):
+    """A breach of the lab's zero-point rule."""
+
+    file: str
+    line: int
+    message: str
+    code: str = ""
+
+
+class Mark(Struct, frozen=True):
+    """`data` is "x,y x,y ..." on a 600 by 400 canvas, or for an image a PNG in base64."""
+
+    kind: Literal["points", "line", "image"]
+    color: str
+    label: str
+    data: str
+
+
+class Plot(Struct, frozen=True):
+    """A figure drawn twice on the same axes. Ticks are (position on the canvas, label)."""
+
+    task: str
+    title: str
+    x_ticks: tuple[tuple[int, str], ...]
+    y_ticks: tuple[tuple[int, str], ...]
+    expected: tuple[Mark, ...]
+    yours: tuple[Mark, ...] = ()
+
+
+class Environment(Struct, frozen=True):
+    grader: str = ""
+    language: str = ""
+    versions: dict[str, str] = {}
+    confinement: str = "none"
+    proven: tuple[str, ...] = ()
+    """What a probe in a confined worker tried at start-up and was refused."""
+
+
+class Adjustment(Struct, frozen=True):
+    """A change that staff or the late policy made to the grade, as the student reads it."""
+
+    kind: str
+    text: str
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    lab: str
+    submission: str
+    score: float | None
+    """The grade after rules. None unless the outcome is "graded"."""
+    max_score: float
+    outcome: Outcome = "graded"
+    reason: str | None = None
+    violations: tuple[Violation, ...] = ()
+    tasks: tuple[TaskResult, ...] = ()
+    earned: float = 0.0
+    """What the code earned before rules."""
+    title: str = ""
+    cases: Literal["public", "all"] = "all"
+    notes: tuple[str, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    environment: Environment = Environment()
+    plots: tuple[Plot, ...] = ()
+
+    @property
+    def full_marks(self) -> bool:
+        return self.score == self.max_score
+
+
+def redacted(result: Result) -> Result:
+    """The record as a student may see it: of hidden cases, only each group's pass or fail."""
+    return replace(result, tasks=tuple(map(_redacted_task, result.tasks)))
+
+
+def _redacted_task(task: TaskResult) -> TaskResult:
+    if task.staff is None:
+        return task
+    hidden_only = task.failure is None and task.status in ("error", "timeout")
+    return replace(task, staff=None, status="wrong" if hidden_only else task.status)
+
+
+def to_json(result: Result) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n"
+
+
+class _Envelope(Struct):
+    format: int = 0
+    labgrader: msgspec.Raw = msgspec.Raw()
+
+
+def read_result(path: Path) -> Result:
+    """A stored result, or the one inside a pytest JSON report."""
+    from grader.files import decode
+
+    try:
+        data = decode(path.read_bytes()).encode()
+        data = bytes(msgspec.json.decode(data, type=_Envelope).labgrader) or data
+        if msgspec.json.decode(data, type=_Envelope).format > FORMAT:
+            raise GraderError(f"{path} was written by a newer labgrader: upgrade to read it")
+        return msgspec.json.decode(data, type=Result)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise GraderError(
+            f"{path} is neither a result nor a report of pytest --submission: {error}"
+        ) from None

@@ -1,0 +1,75 @@
+"""A worker has no terminal: printing is kept up to a limit, and nothing waits for a person."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+import sys
+import warnings
+from typing import Any, NoReturn
+
+from grader.plain import printable
+
+MAX_OUTPUT = 2000
+
+
+class Console(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.buffer = open(os.devnull, "wb")  # noqa: PTH123, SIM115
+
+    def write(self, text: str) -> int:
+        if len(self.text) <= MAX_OUTPUT:
+            self.text += text[: MAX_OUTPUT + 1]
+        return len(text)
+
+    def fileno(self) -> int:
+        return self.buffer.fileno()
+
+    def close(self) -> None:
+        """Stays open for the next function."""
+
+    def reconfigure(self, **settings: object) -> None:
+        """Students on Windows call this to print Polish letters."""
+
+    def take(self) -> str:
+        text, self.text = self.text, ""
+        return printable(text[:MAX_OUTPUT] + ("\n[the rest is dropped]" * (len(text) > MAX_OUTPUT)))
+
+
+def install() -> Console:
+    console = Console()
+    real_print = print
+
+    def limited_print(*values: object, **options: Any) -> None:
+        # Formatting arrays is slow: once nothing more is kept, it must not use up the time limit.
+        if len(console.text) <= MAX_OUTPUT or (options.get("file") or sys.stdout) is not console:
+            real_print(*values, **options)
+
+    def no_input(prompt: object = "") -> NoReturn:
+        raise EOFError("input() was called, but nobody is there to type")
+
+    def no_exit(status: object = 0) -> NoReturn:
+        raise SystemExit(status)
+
+    sys.stdout = sys.stderr = console
+    sys.breakpointhook = _nothing
+    vars(builtins).update(print=limited_print, input=no_input, display=_nothing)
+    vars(os).update(_exit=no_exit)
+    warnings.simplefilter("ignore")
+    return console
+
+
+def silence_plots() -> None:
+    if "matplotlib" in sys.modules:
+        vars(sys.modules["matplotlib"]).update(use=_nothing)
+    if "matplotlib.pyplot" in sys.modules:
+        waiting = ("show", "pause", "waitforbuttonpress")
+        vars(sys.modules["matplotlib.pyplot"]).update(dict.fromkeys(waiting, _nothing))
+
+
+def _nothing(*arguments: object, **keywords: object) -> None:
+    pass

@@ -1,0 +1,103 @@
+"""An exception as plain data, with only the student's own lines."""
+
+from __future__ import annotations
+
+import ast
+import itertools
+import re
+import traceback
+from collections.abc import Iterable
+from types import FrameType, TracebackType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from grader.plain import printable
+
+if TYPE_CHECKING:
+    from grader.worker.loading import Program
+
+MAX_MESSAGE = 500
+MAX_FRAMES = 8
+NOT_A_SCALAR = re.compile("converted to Python scalars|setting an array element with a sequence")
+
+
+class Recorded(BaseException):
+    """Raises a failure that was noted earlier. `except Exception` must not hide it."""
+
+    def __init__(self, failure: dict[str, Any]) -> None:
+        self.failure = failure
+
+
+def record(kind: str, message: str, frames: Iterable[list[Any]] = ()) -> dict[str, Any]:
+    return {"kind": kind, "message": printable(message[:MAX_MESSAGE]), "frames": list(frames)}
+
+
+def own_frames(stack: Iterable[tuple[FrameType, int]], program: Program) -> list[list[Any]]:
+    frames = [
+        [frame.f_code.co_filename, line or 0, frame.f_code.co_name]
+        for frame, line in stack
+        if frame.f_code.co_filename in program.files
+    ]
+    return [frame for frame, _ in itertools.groupby(frames)][-MAX_FRAMES:]
+
+
+def describe(error: BaseException, program: Program) -> dict[str, Any]:
+    frames = own_frames(traceback.walk_tb(error.__traceback__), program)
+    if isinstance(error, Recorded):
+        return {**error.failure, "frames": frames + error.failure["frames"]}
+    try:
+        message = str(error)
+    except BaseException:
+        message = ""
+    undefined = re.match(r"(?:name|cannot import name) '(\w+)'", message)
+    if undefined and undefined[1] in program.unbound:
+        cause = program.unbound[undefined[1]]
+        return {**cause, "frames": frames + cause["frames"]}
+    if NOT_A_SCALAR.search(message) and _has_one_element(error.__traceback__, program):
+        message = "an array with one element was used as a number"
+    kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
+    return record(printable(kind[:80]), message, frames)
+
+
+def _has_one_element(trace: TracebackType | None, program: Program) -> bool:
+    """Whether the array that numpy refused as a number had one element.
+
+    Older numpy accepted that, and never a longer one; newer numpy words both errors alike. So the
+    operands of the failing expression are evaluated once more.
+    """
+    own = None
+    while trace is not None:
+        own = trace if trace.tb_frame.f_code.co_filename in program.files else own
+        trace = trace.tb_next
+    if own is None:
+        return False
+    frame = own.tb_frame
+    try:
+        span = next(itertools.islice(frame.f_code.co_positions(), own.tb_lasti // 2, None))
+        values = [
+            eval(ast.unparse(operand), {**frame.f_globals, **frame.f_locals})
+            for statement in program.parse(frame.f_code.co_filename).statements
+            for node in ast.walk(statement.node)
+            for operand in _operands(node, span)
+        ]
+    except Exception:
+        return False
+    items = [item for v in values for item in (v if isinstance(v, (list, tuple)) else [v])]
+    sizes = [item.size for item in items if isinstance(item, np.ndarray) and item.ndim]
+    return set(sizes) == {1}
+
+
+def _operands(node: ast.AST, span: tuple[int | None, ...]) -> list[ast.expr]:
+    def is_at(part: Any) -> bool:
+        return (part.lineno, part.end_lineno, part.col_offset, part.end_col_offset) == span
+
+    if isinstance(node, ast.Call) and is_at(node):
+        return node.args
+    if isinstance(node, ast.BinOp) and is_at(node):
+        return [node.right]
+    if isinstance(node, ast.Assign) and any(map(is_at, node.targets)):
+        return [node.value]
+    if isinstance(node, ast.AugAssign) and (is_at(node) or is_at(node.target)):
+        return [node.value]
+    return []

@@ -1,0 +1,118 @@
+"""What a file defines, read before any of it runs. The grader's naming rules work from this."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from grader.syntax import DEFINITIONS, unannotated
+from grader.worker.parsing import COMPILE_ERRORS, Parsed
+
+ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+def outline(parsed: Parsed, text: str, originals: list[str]) -> dict[str, Any]:
+    """`originals` are the versions of the given file of this name, if it is one."""
+    lines = text.split("\n")
+    functions: dict[str, Any] = {}
+    for node, _ in parsed.statements:
+        if isinstance(node, ast.FunctionDef):
+            parameters = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+            functions[node.name] = {
+                "line": node.lineno,
+                "parameters": parameters,
+                "optional": len(node.args.defaults),
+                "is_stub": all(map(_is_placeholder, node.body)),
+                "text": "".join("".join(lines[node.lineno - 1 : node.end_lineno]).split()),
+            }
+        elif isinstance(node, ast.Assign) and isinstance(node.value, (ast.Lambda, ast.Name)):
+            for target in node.targets:
+                if isinstance(target, ast.Name):
+                    alias = {"line": node.lineno, "text": ast.dump(node.value)}
+                    functions.setdefault(target.id, alias)
+    for error in parsed.broken:
+        if error.name:
+            functions.setdefault(error.name, {"line": error.line, "text": text})
+    # What follows a syntax error may be the inside of a string or a function, not a stray.
+    strays = [] if parsed.broken else [n.lineno for n, _ in parsed.statements if not is_allowed(n)]
+    return {
+        "functions": functions,
+        "strays": strays,
+        "has_syntax_error": bool(parsed.broken),
+        "changed_line": _changed_line(text, originals) if originals else None,
+    }
+
+
+def is_inert(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Pass) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    )
+
+
+def _is_placeholder(node: ast.stmt) -> bool:
+    return is_inert(node) or (isinstance(node, ast.Raise) and "NotImplemented" in ast.dump(node))
+
+
+def is_allowed(node: ast.stmt) -> bool:
+    """Whether the zero-point rule lets the statement stand at the top level."""
+    if isinstance(node, ast.Try):
+        has_import = any(isinstance(each, IMPORTS) for each in node.body)
+        return has_import and all(map(is_allowed, [*node.body, *node.orelse, *node.finalbody]))
+    if isinstance(node, ast.If):
+        is_main = ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
+        is_typing = ast.unparse(node.test).endswith("TYPE_CHECKING")
+        return (is_main or is_typing) and all(map(is_allowed, node.orelse))
+    is_alias = type(node).__name__ == "TypeAlias"
+    return isinstance(node, (*DEFINITIONS, *ASSIGNMENTS, *IMPORTS)) or is_inert(node) or is_alias
+
+
+def _changed_line(text: str, originals: list[str]) -> int | None:
+    """The line of the first statement that is not as it was given."""
+    if text in originals:
+        return None
+    try:
+        found = _essence(text)
+    except COMPILE_ERRORS as error:
+        return getattr(error, "lineno", None) or 1
+    versions = [[dump for dump, _ in _essence(original)] for original in originals]
+    if [dump for dump, _ in found] in versions:
+        return None
+    return next((line for dump, line in found if dump not in versions[-1]), 1)
+
+
+def _essence(text: str) -> list[tuple[str, int]]:
+    """Each statement and its line. Editors sort and merge imports, so their order is dropped."""
+    imports, others = [], []
+    for node in _Essence().visit(unannotated(ast.parse(text))).body:
+        if not isinstance(node, IMPORTS):
+            others.append((ast.dump(node), node.lineno))
+        elif (module := getattr(node, "module", "")) not in (
+            "__future__",
+            "typing",
+            "numpy.typing",
+        ):
+            imports += [(f"{module} {ast.dump(name)}", node.lineno) for name in node.names]
+    return sorted(imports) + others
+
+
+class _Essence(ast.NodeTransformer):
+    """Drops what never counts: docstrings, annotations and the names of local variables."""
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if is_inert(node) else self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        if node.value is None:
+            return None
+        return ast.copy_location(ast.Assign([node.target], node.value), node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+        parameters = {each.arg for each in node.args.args}
+        assigned = [n.id for n in names if isinstance(n.ctx, ast.Store) and n.id not in parameters]
+        numbers = {name: str(index) for index, name in enumerate(dict.fromkeys(assigned))}
+        for name in names:
+            name.id = numbers.get(name.id, name.id)
+        return node

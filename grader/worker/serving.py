@@ -1,0 +1,147 @@
+"""The worker's loop: one request in, one reply out."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import os
+import pickle
+import random
+import signal
+import sys
+import traceback
+from os import _exit as exit_now
+from types import FrameType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from grader.plain import freeze, thaw
+from grader.worker import console, probe, wire
+from grader.worker.failures import describe, own_frames, record
+from grader.worker.loading import Program
+from grader.worker.outline import outline
+
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Service:
+    def __init__(self, requests: int, replies: int, output: console.Console) -> None:
+        self.requests = os.fdopen(requests, "rb")
+        self.replies = os.fdopen(replies, "wb")
+        self.console = output
+        self.program = Program({})
+        self.case = 0
+
+    def run(self) -> NoReturn:
+        if hasattr(signal, "SIGUSR1"):
+            signal.signal(signal.SIGUSR1, self._say_where)
+        pid = os.getpid()
+        try:
+            while os.getpid() == pid:  # a copy that the student's code forked must not answer
+                head, body = wire.receive(self.requests)
+                operation, arguments = pickle.loads(head)
+                getattr(self, operation)(body, **arguments)
+        finally:
+            exit_now(1)
+
+    def reply(self, head: object, body: bytes = b"") -> None:
+        wire.send(self.replies, encode(head).encode(), body)
+
+    def _say_where(self, number: int, frame: FrameType | None) -> None:
+        """The grader asks this just before it kills a worker that is over a limit."""
+        frames = own_frames(reversed(list(traceback.walk_stack(frame))), self.program)
+        self.reply({"frames": frames, "case": self.case, "called": sorted(self.program.called)})
+        exit_now(1)
+
+    def hello(self, body: bytes) -> None:
+        self.reply({"pid": os.getpid(), **probe.interpreter()})
+
+    def probe(self, body: bytes, secrets: list[str], outside: str) -> None:
+        self.reply(probe.refusals(secrets, outside))
+
+    def survey(self, body: bytes, files: dict[str, str], paths: dict[str, list[str]]) -> None:
+        self.program = Program(files)
+        self.reply({p: outline(self.program.parse(p), files[p], paths[p]) for p in paths})
+
+    def prepare(self, body: bytes, files: dict[str, str] | None, plan: dict[str, Any]) -> None:
+        if files is not None:
+            self.program = Program(files)
+        preload(plan["libraries"])
+        try:
+            self.program.prepare(plan)
+        except ImportError as error:
+            self.reply(str(error))
+        else:
+            self.reply(None)
+
+    def load(self, body: bytes) -> None:
+        program = self.program
+        program.announce = lambda path, line: self.reply({"running": [path, line]})
+        _reseed()
+        program.load()
+        program.announce = lambda path, line: None
+        self.reply({"errors": program.load_errors[:5]})
+
+    def call(self, body: bytes, task: str, stop_at: list[str]) -> None:
+        program = self.program
+        function = program.function(task)
+        program.called, program.stop_at = set(), set(stop_at)
+        buffers: list[bytes] = []
+
+        def store(data: bytes) -> int:
+            buffers.append(data)
+            return len(data)
+
+        values, errors, outputs = [], {}, {}
+        self.console.text = ""
+        _reseed()
+        for self.case, arguments in enumerate(pickle.loads(body)):
+            stored = len(buffers)
+            try:
+                values.append(freeze(function(*thaw(arguments)), store))
+            except BaseException as error:
+                del buffers[stored:]
+                values.append(None)
+                errors[self.case] = describe(error, program)
+                if isinstance(error, MemoryError):
+                    break
+            if self.console.text:
+                outputs[self.case] = self.console.take()
+        called = sorted(program.called)
+        head = encode({"values": values, "errors": errors, "outputs": outputs, "called": called})
+        if len(head) > wire.MAX_HEAD or sum(map(len, buffers)) > wire.MAX_BODY:
+            too_large = record("Stopped", "it returned far more data than was asked for")
+            errors = dict.fromkeys(range(len(values)), too_large)
+            self.reply({"values": [None] * len(values), "errors": errors, "called": called})
+        else:
+            wire.send(self.replies, head.encode(), b"".join(buffers))
+
+
+def preload(modules: list[str]) -> None:
+    """Imports libraries ahead of the student's code, whose time limit is not for that."""
+    for name in modules:
+        with contextlib.suppress(BaseException):
+            importlib.import_module(name)
+    console.silence_plots()
+
+
+def _reseed() -> None:
+    """The same code gets the same grade, whatever ran before it."""
+    random.seed(0)
+    if "numpy.random" in sys.modules:
+        np.random.seed(0)
+
+
+def main(memory_bytes: str) -> None:
+    """A spawned worker: its standard streams become the channel, out of reach of `print`."""
+    requests, replies = os.dup(0), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    if sys.platform == "linux":
+        from grader.worker.lockdown import limit_resources
+
+        limit_resources(int(memory_bytes))
+    Service(requests, replies, console.install()).run()
