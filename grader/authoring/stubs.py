@@ -18,7 +18,7 @@ BODY = """\
 
 
 def template_files(folders: LabFolders, interfaces: Mapping[str, Interface]) -> dict[Path, str]:
-    files = {}
+    files: dict[Path, str] = {}
     for language, interface in interfaces.items():
         texts = {name: versions[-1] for name, versions in interface.given.items()}
         for name in dict.fromkeys(interface.files.values()):

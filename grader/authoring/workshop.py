@@ -34,7 +34,7 @@ class Workshop(Struct, frozen=True):
         return [mistake for mistake in self.mistakes if mistake.task == task]
 
     def recipe(self) -> str:
-        """numpy does not promise the same draws twice, so it is the drawing code that is compared."""
+        """numpy's random streams may change, so it is the drawing code that is compared."""
         text = (self.folders.fixtures / "cases.py").read_bytes()
         return hashlib.sha256(b"".join(text.split())).hexdigest()
 

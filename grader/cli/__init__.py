@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from grader import __version__
-from grader.cli import author, classroom, student
+from grader.cli import author, classroom, export, kit, student
 from grader.errors import GraderError
 
 GRADER_FAILED = 3
@@ -22,7 +22,7 @@ def grader() -> None:
     """Check, grade and write numerical lab assignments."""
 
 
-for module in (student, classroom, author):
+for module in (student, classroom, kit, export, author):
     for command in module.COMMANDS:
         grader.add_command(command)
 

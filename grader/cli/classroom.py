@@ -85,9 +85,9 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
         "course": found.root,
     }
     try:
-        return context.invoke(batch, **options)
+        return int(context.invoke(batch, **options))
     except CannotConfineError:  # the sample class is the course's own code
-        return context.invoke(batch, **options, unconfined=True)
+        return int(context.invoke(batch, **options, unconfined=True))
 
 
 @contextmanager

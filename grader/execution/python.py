@@ -199,7 +199,7 @@ def _stand_in(lab: LoadedLab, task: str) -> str:
 
 def _libraries(texts: list[str], own_modules: Collection[str]) -> list[str]:
     """The installed modules that the code may import, at the top level or inside a function."""
-    names = []
+    names: list[str] = []
     for package, imported in (match for text in texts for match in IMPORTED.findall(text)):
         members = [name.split()[0] for name in imported.split(",") if name.strip()]
         names += [package, *(f"{package}.{name}" for name in members)] if package else members

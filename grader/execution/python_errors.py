@@ -198,6 +198,6 @@ def explain(message: str, frames: tuple[Frame, ...], numpy_version: str) -> Rais
 
 def _review(since: tuple[int, int], version: str) -> str:
     return (
-        f"it crashes on numpy {version} with code that numpy accepted before {since[0]}.{since[1]}: "
+        f"it crashes on numpy {version}, but numpy accepted its code before {since[0]}.{since[1]}: "
         "grade it with --python and an interpreter that has numpy 1.23"
     )

@@ -1,4 +1,4 @@
-"""The system calls that a confined worker may make. Landlock then decides which files they reach."""
+"""The system calls that a confined worker may make. Landlock decides which files they reach."""
 
 import errno
 import fcntl
@@ -70,7 +70,7 @@ def syscall_filter() -> bytes:
     allow_when("prlimit64", 0, 0)
     allow_when("prctl", 0, PR_SET_NAME)
     allow_when("socketpair", 1, socket.SOCK_STREAM, mask=0xF)
-    with open(os.memfd_create("filter"), "w+b") as program:
+    with os.fdopen(os.memfd_create("filter"), "w+b") as program:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()

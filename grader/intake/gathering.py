@@ -82,7 +82,7 @@ def clean_name(name: str) -> str:
 def members_at(path: Path) -> Iterator[Member]:
     """The files in a folder, or the one file that `path` is."""
     if not path.is_dir():
-        opener = partial(path.open, "rb") if path.is_file() else None
+        opener = partial(_open, path) if path.is_file() else None
         yield Member(clean_name(path.name), path.stat().st_size, opener)
         return
     folders = [(str(path), "")]
@@ -96,9 +96,13 @@ def members_at(path: Path) -> Iterator[Member]:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append((entry.path, name + "/"))
                 elif entry.is_file(follow_symlinks=False):
-                    yield Member(name, entry.stat().st_size, partial(open, entry.path, "rb"))
+                    yield Member(name, entry.stat().st_size, partial(_open, entry.path))
                 else:
                     yield Member(name, 0, None)
+
+
+def _open(path: str | Path) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def members_of(archive: "ZipFile", prefix: str = "") -> Iterator[Member]:

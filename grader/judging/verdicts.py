@@ -71,6 +71,7 @@ def _gap(objective: Objective, solution: Any, point: Any, case: LoadedCase) -> M
         0,
         lambda: (
             f"the objective at your result is {number(reached)}, but its minimum is "
-            f"{number(optimum)} ({number(100 * gap, 3)}% above, allowed {number(100 * objective.gap)}%)"
+            f"{number(optimum)} ({number(100 * gap, 3)}% above, "
+            f"allowed {number(100 * objective.gap)}%)"
         ),
     )

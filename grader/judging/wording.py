@@ -28,7 +28,9 @@ def kind_of(value: Any) -> str:
         return "complex" if value.dtype.kind == "c" else shape_of(value)
     if isinstance(value, list | tuple):
         return f"a {type(value).__name__} of {len(value)} item{'s' * (len(value) != 1)}"
-    return {str: "text", dict: "a dict"}.get(type(value), "a single number")
+    if isinstance(value, str | dict):
+        return "text" if isinstance(value, str) else "a dict"
+    return "a single number"
 
 
 def brief(value: Any) -> str:

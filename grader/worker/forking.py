@@ -105,7 +105,7 @@ def _end(pid: int, user: int | None) -> int:
 
 
 def _end_all_of(user: int) -> None:
-    """Without seccomp a worker can start processes. Its user id is its alone, and finds them all."""
+    """Without seccomp a worker can start processes. Its own user id finds them all."""
     helper = os.fork()
     if helper == 0:
         try:

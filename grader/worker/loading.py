@@ -42,7 +42,7 @@ class Program:
         """Runs none of the student's code. `grader.execution.python` writes the plan."""
         self.plan = plan
         self.files.update(plan["given"])
-        sys.meta_path.insert(0, self)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, self)
         for task, source in plan["stand_ins"].items():
             namespace: dict[str, Any] = {}
             exec(compile(source, "<right version>", "exec", FLAGS, True), namespace)
@@ -52,7 +52,7 @@ class Program:
         for task in self.plan["homes"]:
             self.function(task)
 
-    def function(self, task: str) -> Callable[..., Any]:
+    def function(self, task: str) -> Any:
         if task not in self.plan["homes"]:
             return self._tracked(task, _raiser(record("NotImplementedError", f"{task} is missing")))
         module, name = self.plan["homes"][task]

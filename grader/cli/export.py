@@ -1,0 +1,5 @@
+"""The command that writes what a platform gets."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The command that writes what students get."""
+
+import click
+
+COMMANDS: list[click.Command] = []
