@@ -1,0 +1,1 @@
+"""What students run on their own computers, beyond one plain check."""
