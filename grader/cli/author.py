@@ -38,11 +38,12 @@ def build(seed: int | None, lab: str | None, course: Path | None) -> None:
 
 
 @click.command()
+@click.option("--mutate", is_flag=True, help="List the changes to the reference that still pass.")
 @common.lab
 @common.course
-def validate(lab: str | None, course: Path | None) -> int:
+def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
     """Prove that right solutions pass, known mistakes fail, and all is current."""
-    from grader.authoring import validating
+    from grader.authoring import mutating, validating
     from grader.lab.course import Course
 
     is_sound = True
@@ -61,6 +62,11 @@ def validate(lab: str | None, course: Path | None) -> int:
                 click.echo(f"  {label}: {margin.ratio:.3g} times the allowed error ({margin.name})")
         if found.worst_right and found.worst_right.ratio > 0 and found.nearest_wrong:
             click.echo(f"  margin: {found.nearest_wrong.ratio / found.worst_right.ratio:.3g} times")
+        if mutate and not found.faults:
+            trials = mutating.mutate(folders)
+            is_sound &= all(trial.fate != "broke the judge" for trial in trials)
+            for line in mutating.summary(trials):
+                click.echo(f"  {line}")
     return int(not is_sound)
 
 
