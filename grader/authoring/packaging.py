@@ -1,0 +1,81 @@
+"""A wheel of the installed engine without any course. It is built offline, with no build tool."""
+
+import base64
+import hashlib
+import io
+import re
+import zipfile
+from collections.abc import Collection, Mapping
+from importlib import metadata
+from pathlib import Path
+
+from grader import __version__
+from grader.errors import GraderError
+from grader.files import write_atomically
+from grader.lab.course import FOLDERS, PACKAGE
+
+NAME = "labgrader"
+WHEEL = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+
+
+def engine_wheel(folder: Path, *, without: Collection[str] = ()) -> Path:
+    """Writes the wheel into `folder`. `without` names dependencies that it must not ask for."""
+    wheel = EngineWheel(without)
+    write_atomically(folder / wheel.name, wheel.content)
+    return folder / wheel.name
+
+
+class EngineWheel:
+    def __init__(self, without: Collection[str] = ()) -> None:
+        try:
+            installed = metadata.distribution(NAME)
+        except metadata.PackageNotFoundError:
+            raise GraderError(f"{NAME} is not installed: run `pip install .` in it") from None
+        files = _engine_files()
+        requirements = [
+            f"Requires-Dist: {requirement}\n"
+            for requirement in installed.requires or ()
+            if "extra ==" not in requirement and re.split(r"[^\w-]", requirement)[0] not in without
+        ]
+        # pip skips a version that it has, and no public index can offer one with a local part.
+        digest = hashlib.sha256(repr((files, requirements)).encode()).hexdigest()[:8]
+        self.version = f"{__version__}+engine.h{digest}"
+        self.name = f"{NAME}-{self.version}-py3-none-any.whl"
+        info = f"{NAME}-{self.version}.dist-info"
+        head = (
+            f"Metadata-Version: 2.1\nName: {NAME}\nVersion: {self.version}\n"
+            f"Requires-Python: {installed.metadata['Requires-Python']}\n"
+        )
+        files[f"{info}/METADATA"] = "".join([head, *requirements]).encode()
+        files[f"{info}/WHEEL"] = WHEEL.encode()
+        files[f"{info}/entry_points.txt"] = (installed.read_text("entry_points.txt") or "").encode()
+        record = [_record_line(name, data) for name, data in files.items()]
+        files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+        self.content = zipped(files)
+
+
+def _engine_files() -> dict[str, bytes]:
+    """Installed from a wheel, the package also holds the bundled course, which stays behind."""
+    return {
+        f"grader/{inside.as_posix()}": path.read_bytes()
+        for path in sorted(PACKAGE.rglob("*"))
+        if (inside := path.relative_to(PACKAGE)).parts[0] not in FOLDERS
+        and not any(part == "__pycache__" or part.startswith(".") for part in inside.parts)
+        and path.is_file()
+    }
+
+
+def _record_line(name: str, data: bytes) -> str:
+    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+    return f"{name},sha256={digest},{len(data)}\n"
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """The same bytes for the same files, whenever it is made."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16  # a plain Unix file
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
