@@ -1,5 +1,32 @@
 """The command that writes what a platform gets."""
 
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+from grader.cli import common
+
+
+@click.command()
+@click.argument("platform", type=click.Choice(["gradescope"]))
+@click.option("--out", type=common.PATH, required=True, metavar="FILE.zip", help="The bundle.")
+@click.option(
+    "--library", multiple=True, metavar="NAME", help="Also install this, for students to import."
+)
+@common.lab
+@common.course
+def export(
+    platform: str, out: Path, library: tuple[str, ...], lab: str | None, course: Path | None
+) -> None:
+    """Write a lab's autograder for a platform."""
+    from grader.hosting.bundle import write_bundle
+    from grader.lab.course import Course
+
+    found = Course.find(course)
+    write_bundle(found.lab(lab), out, library)
+    click.echo(f"Upload {out} as the autograder in {platform.title()}. It holds the answers.")
+    if found == Course.bundled():
+        click.echo("Anyone can read a bundled lab: for real grades, see `grader new --from`.")
+
+
+COMMANDS = [export]

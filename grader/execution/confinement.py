@@ -1,6 +1,7 @@
 """The three levels of confinement, and what each must be seen to refuse."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Literal
 
 from grader.errors import GraderError
 from grader.execution.launching import ForkServer, Restrictions
+from grader.lab.course import PACKAGE
 
 Level = Literal["full", "user", "none"]
 
@@ -16,11 +18,11 @@ MUST_REFUSE: dict[Level, tuple[str, ...]] = {
     "user": ("read", "environment", "write", "signal"),
     "none": (),
 }
-PR_GET_SECCOMP = 21
 
 
 class CannotConfineError(GraderError):
     def __init__(self, cause: str) -> None:
+        self.cause = cause
         elsewhere = {"win32": "WSL or a Linux container", "darwin": "a Linux container"}.get(
             sys.platform, "Linux 5.13 or newer with Landlock and libseccomp"
         )
@@ -36,7 +38,7 @@ def restrictions(
     if level == "none":
         return Restrictions()
     if level == "user":
-        return Restrictions(None, _filter_if_available(), _own_user(server.scratch))
+        return Restrictions(None, _filter_if_available(), _own_user(server, readable, secret))
     try:
         from grader.execution.syscalls import syscall_filter
 
@@ -54,23 +56,48 @@ def restrictions(
 
 
 def _filter_if_available() -> bytes:
-    import ctypes
+    """Some containers refuse seccomp, and only trying it tells."""
+    from grader.worker.lockdown import restrict
 
     try:
         from grader.execution.syscalls import syscall_filter
 
-        return syscall_filter() if ctypes.CDLL(None).prctl(PR_GET_SECCOMP, 0, 0, 0, 0) >= 0 else b""
-    except (ImportError, OSError, RuntimeError):
+        program = syscall_filter()
+        subprocess.run(["/bin/true"], preexec_fn=lambda: restrict(None, program), check=True)
+    except (ImportError, OSError, RuntimeError, subprocess.SubprocessError):
         return b""
+    return program
 
 
-def _own_user(scratch: Path) -> int:
-    """A user id that no account has, as the owner of the scratch folder."""
+def _own_user(server: ForkServer, readable: Sequence[Path], secret: Sequence[Path]) -> int:
+    """A user id that no account has, once it is seen to reach the libraries and no secret."""
     import pwd
 
     if os.geteuid() != 0:
         raise CannotConfineError("only root can run it as another user")
     taken = {account.pw_uid for account in pwd.getpwall()}
     user = next(uid for uid in range(20_000 + os.getpid() % 40_000, 65_000) if uid not in taken)
-    os.chown(scratch, user, user)
+    interpreter = server.describe()
+    prefixes = tuple(interpreter["prefixes"])
+    libraries = [Path(entry) for entry in interpreter["path"] if entry.startswith(prefixes)]
+    try:
+        # As its owner, a worker could put a link in the place of a folder that root empties.
+        os.chown(server.scratch, 0, user)
+        server.scratch.chmod(0o770)
+        # A library that cannot be imported would be taken for the student's fault.
+        for path in (*libraries, *readable, server.scratch):
+            if path.exists() and not _may(user, "-r", path):
+                raise CannotConfineError(f"other users cannot read {path}")
+        for path in secret:
+            if path != PACKAGE and any(_may(user, right, path) for right in ("-r", "-w", "-x")):
+                raise CannotConfineError(f"other users can open {path}")
+    except OSError as error:
+        raise CannotConfineError(f"changing the user is refused ({error})") from None
     return user
+
+
+def _may(user: int, right: str, path: Path) -> bool:
+    asked = subprocess.run(
+        ["test", right, path], user=user, group=user, extra_groups=[], check=False
+    )
+    return asked.returncode == 0

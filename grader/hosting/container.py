@@ -1,0 +1,70 @@
+"""What runs in Gradescope's container. `home` is its /autograder folder."""
+
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from grader.errors import GraderError
+from grader.execution.confinement import CannotConfineError
+from grader.files import write_atomically
+from grader.graders import Desk, Settings
+from grader.hosting.report import results_json
+from grader.intake.gathering import gather_path
+from grader.intake.submission import read_submission
+from grader.lab.course import Course
+from grader.reports.terminal import summary
+from grader.reports.wording import environment_line
+from grader.results import Result
+
+# The container has 768 MB. The rest is for the grader, its fork servers and the platform.
+WORKER_MEMORY_MB = 384
+
+
+def grade(home: Path) -> None:
+    with _confined_desk(home) as desk:
+        result = _grade_at(desk, home / "submission")
+    write_atomically(home / "results" / "results.json", results_json(result))
+    _log(result)
+
+
+def rehearse(home: Path) -> None:
+    """Raises unless the reference earns full marks in each of the lab's languages."""
+    with _confined_desk(home) as desk:
+        lab = desk.lab_for([])
+        for language in lab.interfaces:
+            result = _grade_at(desk, lab.folders.reference(language))
+            _log(result)
+            if not result.full_marks:
+                raise GraderError(
+                    f"the {language} reference does not earn full marks in this image"
+                )
+
+
+def _grade_at(desk: Desk, path: Path) -> Result:
+    lab = desk.lab_for([])
+    memory = min(lab.declared.memory_mb, WORKER_MEMORY_MB)
+    lab.declared = replace(lab.declared, memory_mb=memory)
+    return desk.grade(read_submission(gather_path(path)))
+
+
+def _confined_desk(home: Path) -> Desk:
+    """At the strongest level that a probe confirms. Student code never runs unconfined."""
+    home.chmod(0o700)  # it holds the course, the results and the metadata
+    settings = Settings(course=Course(home / "source" / "course"), secret=(home,))
+    causes = []
+    for level in ("full", "user"):
+        desk = Desk(replace(settings, level=level))
+        try:
+            desk.runner.launcher()
+        except CannotConfineError as error:
+            desk.close()
+            causes.append(f"{level}: {error.cause}")
+        else:
+            return desk
+    raise GraderError(f"student code cannot be confined here ({'; '.join(causes)})")
+
+
+def _log(result: Result) -> None:
+    """Gradescope shows this to staff alone."""
+    click.echo(f"{summary(result)}\n{environment_line(result)}")
