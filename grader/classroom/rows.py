@@ -15,6 +15,8 @@ class TaskRow(Struct, frozen=True, gc=False):
     """Equal for equal wrong answers."""
     problem: str | None = None
     """The first thing that is wrong, where no mistake was named."""
+    hint: str | None = None
+    """What the student is told about the mistake."""
 
 
 class Row(Struct, frozen=True):
