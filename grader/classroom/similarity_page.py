@@ -1,0 +1,113 @@
+"""The staff's page of similar submissions, and the stored code that it quotes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from markupsafe import Markup, escape
+
+from grader.classroom.rows import Row
+from grader.classroom.similarity import Match, find_matches
+from grader.classroom.similarity_sketch import Hashes, runs
+from grader.files import decode, write_atomically
+from grader.intake.submission import LANGUAGES, Source
+from grader.lab.loaded import LoadedLab
+from grader.reports.html import render
+
+FORMAT = 1
+SIDE_BY_SIDE = 15
+"""Further matches are only listed."""
+MAX_EXCERPT_LINES = 400
+MAX_LINE_LETTERS = 400
+CONTEXT_LINES = 2
+
+
+class StoredCode(msgspec.Struct):
+    sources: list[Source]
+    format: int = FORMAT
+
+
+class Passage(NamedTuple):
+    place: str
+    first_number: int
+    lines: Markup
+
+
+def store_code(out: Path, id: str, sources: Sequence[Source]) -> None:
+    write_atomically(_code_path(out, id), msgspec.json.encode(StoredCode(list(sources))))
+
+
+def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> int:
+    """Returns the number of matches."""
+    matches = find_matches(rows, runs(_handed_out(lab)).hashes)
+    shown = [
+        (match, [(row, _passages(out, row.id, match.shared)) for row in _pair(match)])
+        for match in matches[:SIDE_BY_SIDE]
+    ]
+    page = render("similar.html", title=lab.declared.title, matches=matches, shown=shown)
+    write_atomically(out / "similar.html", page)
+    return len(matches)
+
+
+def _code_path(out: Path, id: str) -> Path:
+    return out / "students" / id / "code.json"
+
+
+def _pair(match: Match) -> tuple[Row, Row]:
+    return match.first[0], match.second[0] if match.second else match.first[1]
+
+
+def _handed_out(lab: LoadedLab) -> list[Source]:
+    sources = []
+    for language, interface in lab.interfaces.items():
+        sources += [Source(name, text) for name, texts in interface.given.items() for text in texts]
+        stubs = (lab.folders.template(language) / name for name in set(interface.files.values()))
+        sources += [Source(stub.name, decode(stub.read_bytes())) for stub in stubs if stub.exists()]
+    return [source for source in sources if source.path.rpartition(".")[2] in LANGUAGES]
+
+
+def _passages(out: Path, id: str, shared: Hashes) -> list[Passage]:
+    """The lines that hold the shared hashes, marked, with a few lines around them."""
+    try:
+        sources = msgspec.json.decode(_code_path(out, id).read_bytes(), type=StoredCode).sources
+    except (OSError, msgspec.DecodeError):  # the page says so, and grades do not depend on it
+        return []
+    hashes, first_lines, last_lines = runs(sources)
+    is_shared = np.append(shared, 0)[shared.searchsorted(hashes)] == hashes
+    marked = {*first_lines[is_shared].tolist(), *last_lines[is_shared].tolist()}
+    around = range(-CONTEXT_LINES, CONTEXT_LINES + 1)
+    quoted = sorted({line + step for line in marked for step in around})[:MAX_EXCERPT_LINES]
+    passages, offset = [], 0
+    for part in parts_of(sources):
+        lines = part.text.split("\n")
+        for start, stop in _stretches([n - offset for n in quoted if 0 <= n - offset < len(lines)]):
+            items = (
+                ('<li class="same">' if offset + n in marked else "<li>")
+                + str(escape(lines[n][:MAX_LINE_LETTERS]))
+                for n in range(start, stop)
+            )
+            passages.append(Passage(part.path, start + 1, Markup("".join(items))))
+        offset += len(lines)
+    return passages
+
+
+def parts_of(sources: Sequence[Source]) -> list[Source]:
+    """Files, and for a notebook its cells: lines are numbered within these, as in reports."""
+    parts = []
+    for source in sources:
+        lines = source.text.split("\n") if source.cells else []
+        stops = [start - 1 for start, _ in source.cells[1:]] + [len(lines)]
+        parts += [
+            Source(f"{source.path}, cell {number}", "\n".join(lines[start - 1 : stop]))
+            for (start, number), stop in zip(source.cells, stops, strict=False)
+        ] or [source]
+    return parts
+
+
+def _stretches(numbers: Sequence[int]) -> list[tuple[int, int]]:
+    """Sorted numbers as ranges without gaps."""
+    present = set(numbers)
+    starts = [n for n in numbers if n - 1 not in present]
+    return list(zip(starts, [n + 1 for n in numbers if n + 1 not in present], strict=True))
