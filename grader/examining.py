@@ -27,6 +27,7 @@ class Examination:
         """With the student's own code throughout."""
         self.final: dict[str, Attempt] = {}
         """The attempts that count."""
+        self._charged: set[str] = set()
 
     def run(self, tasks: Sequence[LoadedTask]) -> list[TaskResult]:
         self.session.use(self.layout)
@@ -74,8 +75,11 @@ class Examination:
         needs = [name for name in task.needs if name in self.attempts]
         suspects = [n for n in needs if n in called and self.attempts[n].failed_groups()]
         suspects = suspects or self._lacks_objective(task)
-        if result.status == "passed" or not suspects:
+        if result.status == "passed":
             return result
+        if not suspects:
+            spoilers = [n for n in needs if n in called and self.attempts[n].changes_arguments()]
+            return self._spoiled(attempt, result, spoilers) if spoilers else result
         broken = [name for name in needs if self.final[name].failed_groups()]
         if self.lab.folders.is_kit:
             return self._blocked(attempt, [n for n in broken if n in called] or suspects)
@@ -86,21 +90,41 @@ class Examination:
         note = f"It depends on {first}, which fails. Fix that first."
         return scored(attempt, "blocked", note=note, blocked_by=tuple(causes))
 
-    def _regraded(self, attempt: Attempt, result: TaskResult, broken: list[str]) -> TaskResult:
-        """The second worker holds right code, so nothing but pass or fail may leave it."""
-        task = attempt.task
-        self.session.use(self.layout, broken)
-        second = Attempt(task, [])
+    def _again(self, task: LoadedTask, stand_ins: list[str]) -> Attempt:
+        """This worker holds right code, so nothing but pass or fail may be shown of it."""
+        self.session.use(self.layout, stand_ins)
+        attempt = Attempt(task, [])
         for cases in (task.public, task.hidden):
-            self._add_phase(second, cases, ())
+            self._add_phase(attempt, cases, ())
+        return attempt
+
+    def _spoiled(self, attempt: Attempt, result: TaskResult, spoilers: list[str]) -> TaskResult:
+        """A function that overwrites its arguments passes, and breaks its callers: the first pays."""
+        cause = (
+            f"{joined(spoilers)} overwrites an array that it is given, so later calls get other "
+            "data. Operators such as -= change an array in place; make a new one instead."
+        )
+        if self.lab.folders.is_kit:
+            return replace(result, note=cause)
+        second = self._again(attempt.task, spoilers)
+        if second.failed_groups():
+            return result
+        if not self._charged.issuperset(spoilers):
+            self._charged.update(spoilers)
+            return replace(result, mistake="arguments_overwritten", hint=cause, pattern=None)
+        self.final[attempt.task.name] = second
+        return _passes_with(second, tuple(spoilers))
+
+    def _regraded(self, attempt: Attempt, result: TaskResult, broken: list[str]) -> TaskResult:
+        task = attempt.task
+        second = self._again(task, broken)
         if second.points() >= attempt.points():
             self.final[task.name] = second
         called = attempt.phases[0].run.called
         used = tuple(name for name in broken if name in called) or tuple(broken)
         names = joined(used)
         if not second.failed_groups():
-            note = f"Right in itself: it passes with a right {names}."
-            return scored(second, "passed", note=note, regraded_with=used)
+            return _passes_with(second, used)
         note = (
             f"It also fails with a right {names}, so it has a fault of its own. "
             f"Fix {names} first: until then, what is shown here mixes the two."
@@ -118,6 +142,11 @@ class Examination:
             regraded_with=used,
             staff=result.staff and replace(result.staff, fingerprint=None),
         )
+
+
+def _passes_with(attempt: Attempt, names: tuple[str, ...]) -> TaskResult:
+    note = f"Passes once {joined(names)} {'are' if len(names) > 1 else 'is'} right."
+    return scored(attempt, "passed", note=note, regraded_with=names)
 
 
 def _all_raise(cases: CaseSet, raised: Raised) -> Run:

@@ -1,7 +1,11 @@
 """Reading text that people saved, and writing files that are never seen half written."""
 
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 # Left to choose among every code page, the library misreads short files.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1250", "iso8859_2"]
@@ -14,14 +18,20 @@ def decode(data: bytes) -> str:
     return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=100).best())
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace the file in one step, making its folder if need be."""
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    partial = path.with_name(f".{os.getpid()}.partial")
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` in one step once it is whole. Makes the folder."""
+    partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        partial.write_bytes(data)
+        with partial.open("wb") as file:
+            yield file
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)

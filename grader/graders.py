@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
 
+OURS = re.compile(r"^\s*(import|from) grader\b", re.MULTILINE)
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     course: Course
     lab: str | None = None
@@ -42,8 +45,11 @@ class Desk:
 
     def grade(self, submission: Submission) -> Result:
         """The staff's record."""
-        # The server loads numpy on another core while this process does the same.
-        self.runner.warm(profile_for(source.text for source in submission.sources.values()))
+        if not self._labs:
+            # The server loads numpy on another core while this process does the same. Files that
+            # import the grader are the lab's own, and no worker runs them.
+            texts = [source.text for source in submission.sources.values()]
+            self.runner.warm(profile_for(text for text in texts if not OURS.search(text)))
         from grader.grading import grade_submission
 
         return grade_submission(submission, self.lab_for([submission]), self.runner)

@@ -1,7 +1,6 @@
 """The `grader` command. Each command imports what it needs when it runs, to start quickly."""
 
 import gc
-import io
 import os
 import sys
 from typing import NoReturn
@@ -11,6 +10,7 @@ import click
 from grader import __version__
 from grader.cli import author, classroom, export, kit, student
 from grader.errors import GraderError
+from grader.student.console import spell_out_missing_letters
 
 GRADER_FAILED = 3
 INTERRUPTED = 130
@@ -31,9 +31,7 @@ def main() -> NoReturn:
     # The judge's arrays are small, and a thread pool for them only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a legacy console lacks many letters
+    spell_out_missing_letters()
     status = _run()
     gc.freeze()  # spares the last collection
     sys.exit(status)

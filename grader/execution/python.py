@@ -47,6 +47,7 @@ class _Results(Struct):
     errors: dict[int, _Error] = {}
     outputs: dict[int, str] = {}
     called: frozenset[str] = frozenset()
+    changes_arguments: bool = False
 
 
 class _LastWords(Struct):
@@ -60,6 +61,8 @@ class PythonSession:
         self.notes: list[str] = []
         self._submission, self._lab, self._runner = submission, lab, runner
         self._files = {path: source.text for path, source in submission.sources.items()}
+        tasks = {task.name for task in lab.tasks}
+        self._code = submission.reachable(lambda source: tasks & source.defined_names())
         self._memory = lab.declared.memory_mb << 20
         self._worker: Worker | None = None
         self._is_loaded = self._was_loaded = False
@@ -98,7 +101,7 @@ class PythonSession:
             self._worker.close()
 
     def _start(self) -> Worker:
-        profile = profile_for([*self._files.values(), *self._stand_ins.values()])
+        profile = profile_for([*self._code, *self._stand_ins.values()])
         self._worker, self._is_loaded = self._runner.start(profile, self._memory), False
         return self._worker
 
@@ -127,7 +130,7 @@ class PythonSession:
     def _prepared(self) -> Worker:
         surveyor = self._worker if self._worker and self._worker.is_alive else None
         worker = surveyor or self._start()
-        texts = [*self._files.values(), *self._stand_ins.values()]
+        texts = [*self._code, *self._stand_ins.values()]
         libraries = [] if self._skip else _libraries(texts, self._plan["modules"])
         plan = self._plan | {"libraries": libraries, "stand_ins": self._stand_ins}
         files = None if surveyor else self._files
@@ -157,7 +160,7 @@ class PythonSession:
             self._raised(reply.errors[index]) if index in reply.errors else thaw(value, load)
             for index, value in enumerate(reply.values)
         ]
-        return Run(results, reply.outputs, reply.called)
+        return Run(results, reply.outputs, reply.called, reply.changes_arguments)
 
     def _stopped_run(self, error: StoppedError, count: int) -> Run:
         where = _LastWords()
@@ -204,4 +207,6 @@ def _libraries(texts: list[str], own_modules: Collection[str]) -> list[str]:
         members = [name.split()[0] for name in imported.split(",") if name.strip()]
         names += [package, *(f"{package}.{name}" for name in members)] if package else members
     ignored = sys.stdlib_module_names | {"numpy", "", *own_modules}
-    return [name for name in dict.fromkeys(names) if name.partition(".")[0] not in ignored]
+    names = [name for name in dict.fromkeys(names) if name.partition(".")[0] not in ignored]
+    # numpy loads it on first use, but it has to be there to be seeded.
+    return names + ["numpy.random"] * any("random" in text for text in texts)

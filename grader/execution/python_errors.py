@@ -100,6 +100,34 @@ KNOWN = (
         "and columns that repeat or stay zero.",
     ),
     Known(
+        "empty_array",
+        "with size 0|empty sequence|zero-size array|iterable argument is empty",
+        "An array or a list is empty here, so it has no element to take. Find out for which "
+        "inputs that happens.",
+    ),
+    Known(
+        "axis_squeezed_away",
+        "unsized object|iteration over a 0-d|is 0-dimensional|'numpy.float64' has no len",
+        "This is a single number, not an array. Squeezing drops every axis of length 1, also one "
+        "that was needed.",
+    ),
+    Known(
+        "division_by_zero",
+        "^ZeroDivisionError",
+        "The divisor is 0 for this call. Check what the formula divides by.",
+    ),
+    Known(
+        "list_as_array",
+        "'(list|tuple)' object has no attribute|multiply sequence|: '(list|tuple)' and|and '(list|tuple)'",
+        "A plain list or tuple is used as if it were an array or a number. Check what this value "
+        "is: a function may return several, and np.array turns a list into an array.",
+    ),
+    Known(
+        "cannot_reshape",
+        "cannot reshape array|must match exactly|same number of dimensions",
+        "The pieces do not add up to the shape that is asked for. Print their shapes.",
+    ),
+    Known(
         "index_out_of_range",
         "^IndexError: .*(out of bounds|out of range)",
         "An index runs past the end. Positions go from 0 to the length minus 1, and a value from a "

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from grader.intake.layout import Layout, plain_stem
-from grader.intake.submission import Submission
+from grader.intake.layout import Layout
+from grader.intake.submission import Submission, plain_stem
 from grader.lab.loaded import LoadedLab
 
 

@@ -31,6 +31,8 @@ class Run(Struct, frozen=True):
     outputs: dict[int, str] = {}
     called: frozenset[str] = frozenset()
     """The tasks that were called on the way."""
+    changes_arguments: bool = False
+    """Whether the first call overwrote an array that it was given."""
     stopped_at: int | None = None
     """The call that ended the worker, or 0 if that is not known. All calls then have its error."""
 

@@ -37,6 +37,8 @@ class Member(NamedTuple):
     path: str
     size: int
     open: Callable[[], IO[bytes]] | None
+    stamp: object = None
+    """Changes with the content, and is known without reading it."""
 
 
 class Upload(Struct, frozen=True):
@@ -75,6 +77,8 @@ def gather(name: str, members: Iterable[Member]) -> Upload:
 
 def clean_name(name: str) -> str:
     """The same on every system: macOS decomposes accents, and a name may not be valid text."""
+    if name.isascii() and name.isprintable():
+        return name
     text = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
@@ -82,8 +86,8 @@ def clean_name(name: str) -> str:
 def members_at(path: Path) -> Iterator[Member]:
     """The files in a folder, or the one file that `path` is."""
     if not path.is_dir():
-        opener = partial(_open, path) if path.is_file() else None
-        yield Member(clean_name(path.name), path.stat().st_size, opener)
+        name = clean_name(path.name)
+        yield _file(name, path, path.stat()) if path.is_file() else Member(name, 0, None)
         return
     folders = [(str(path), "")]
     while folders:
@@ -96,13 +100,14 @@ def members_at(path: Path) -> Iterator[Member]:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append((entry.path, name + "/"))
                 elif entry.is_file(follow_symlinks=False):
-                    yield Member(name, entry.stat().st_size, partial(_open, entry.path))
+                    yield _file(name, entry.path, entry.stat())
                 else:
                     yield Member(name, 0, None)
 
 
-def _open(path: str | Path) -> IO[bytes]:
-    return Path(path).open("rb")
+def _file(name: str, path: str | Path, status: os.stat_result) -> Member:
+    stamp = (status.st_mtime_ns, status.st_ctime_ns)
+    return Member(name, status.st_size, lambda: Path(path).open("rb"), stamp)
 
 
 def members_of(archive: "ZipFile", prefix: str = "") -> Iterator[Member]:
@@ -120,7 +125,7 @@ def members_of(archive: "ZipFile", prefix: str = "") -> Iterator[Member]:
             is_safe = info.compress_type in (ZIP_STORED, ZIP_DEFLATED)
             is_file = not stat.S_ISLNK(info.external_attr >> 16)
             opener = partial(archive.open, info) if is_safe and is_file else None
-            yield Member(prefix + clean_name("/".join(parts)), info.file_size, opener)
+            yield Member(prefix + clean_name("/".join(parts)), info.file_size, opener, info.CRC)
 
 
 def _is_litter(name: str) -> bool:

@@ -1,15 +1,11 @@
 """Which function of which file answers each task."""
 
-import re
 from collections.abc import Mapping
 
 from msgspec import Struct
 
-from grader.intake.submission import Submission
+from grader.intake.submission import Submission, plain_stem
 from grader.lab.fixtures import Interface
-
-# What browsers, file managers and platforms add to a name.
-COPY_SUFFIX = re.compile(r"(\s*\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|[-_ ]+(copy|kopia))+$")
 
 
 class Definition(Struct, frozen=True):
@@ -46,12 +42,6 @@ class Layout(Struct, frozen=True):
     notes: list[str]
     doubt: str | None = None
     """Why a person has to look before there can be a grade."""
-
-
-def plain_stem(path: str) -> str:
-    """`Lab/Design_Matrix (2).py` gives `design_matrix`."""
-    stem = path.rpartition("/")[2].rpartition(".")[0].casefold()
-    return COPY_SUFFIX.sub("", stem).replace(" ", "_").replace("-", "_")
 
 
 def worth_surveying(submission: Submission, interface: Interface) -> dict[str, list[str]]:

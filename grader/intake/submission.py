@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +14,9 @@ from grader.intake.notebooks import notebook_code
 MAX_CODE_LETTERS = 4 * MB
 LANGUAGES = {"py": "python", "ipynb": "python", "m": "matlab"}
 DEFINITION = re.compile(r"^[ \t]*(?:def|function(?:[^%=(\n]{0,200}=)?)[ \t]*(\w+)", re.MULTILINE)
+IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
+# What browsers, file managers and platforms add to a name.
+COPY_SUFFIX = re.compile(r"( ?\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|( -|[-_ ]) ?(copy|kopia)){1,4}$")
 LINE_END = re.compile(r"\r\r?\n?")
 # Copying from a web page or a chat brings these along, and they cannot be seen.
 INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
@@ -49,10 +52,26 @@ class Submission(Struct, frozen=True):
     sources: dict[str, Source]
     unreadable: tuple[str, ...] = ()
 
+    def reachable(self, is_root: Callable[[Source], object]) -> list[str]:
+        """The texts of these files, and of those that they may import, however indirectly."""
+        others = {path: source for path, source in self.sources.items() if not is_root(source)}
+        texts = [source.text for path, source in self.sources.items() if path not in others]
+        for text in texts:  # grows on the way
+            words = set(re.findall(r"\w+", " ".join(IMPORT_LINE.findall(text)))) if others else ()
+            for path in [path for path in others if plain_stem(path) in words]:
+                texts.append(others.pop(path).text)
+        return texts
+
     def languages(self, tasks: Iterable[str]) -> set[str]:
         """The languages of the files that seem to define one of the tasks."""
         names = set(tasks)
         return {each.language for each in self.sources.values() if names & each.defined_names()}
+
+
+def plain_stem(path: str) -> str:
+    """`Lab/Design_Matrix (2).py` gives `design_matrix`."""
+    stem = path.rpartition("/")[2].rpartition(".")[0].casefold()[:255]
+    return COPY_SUFFIX.sub("", stem).replace(" ", "_").replace("-", "_")
 
 
 def read_submission(upload: Upload) -> Submission:

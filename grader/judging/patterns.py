@@ -37,7 +37,12 @@ class Part(NamedTuple):
         return shaped is not None and is_close(shaped, wanted, self.allowed.max(initial=0))
 
 
-PartGuess = tuple[str, str, Callable[[Part], bool]]
+PartGuess = tuple[str, str, Callable[[Part], Any]]
+UNTOUCHED: PartGuess = (
+    "stays_zero",
+    "is exactly 0, like a starting value that is never replaced.",
+    lambda part: part.found.size and not part.found.any(),
+)
 
 
 def guesses(
@@ -53,19 +58,39 @@ def guesses(
     failing = [verdict for verdict in public if verdict.mismatch]
     index = min(verdict.mismatch.part for verdict in failing if verdict.mismatch)
     samples = [part for verdict in failing if (part := _part(verdict, index, len(names)))]
-    if not samples:
-        return
-    for name, hint, test in (*_about_shape(), *_about_values(parameters, samples)):
+    subject = names[index] if len(names) > 1 else "the result"
 
-        def fits(verdict: Verdict, test: Callable[[Part], bool] = test) -> bool:
+    def about_part(name: str, hint: str, test: Callable[[Part], Any]) -> Guess:
+        def fits(verdict: Verdict) -> bool:
             part = _part(verdict, index, len(names))
             try:
-                return part is not None and test(part)
+                return part is not None and bool(test(part))
             except (ValueError, IndexError, TypeError):  # the guess makes no sense for this shape
                 return False
 
-        subject = names[index] if len(names) > 1 else "The result"
-        yield Guess(name, f"{subject} {hint}", fits)
+        return Guess(name, f"{subject if len(names) > 1 else 'The result'} {hint}", fits)
+
+    if samples:
+        yield from itertools.starmap(
+            about_part, (*_about_shape(), *_about_values(parameters, samples))
+        )
+        # A shape that fits is no coincidence even in a few cases, as a factor or a rounding can be.
+        yield from (_where_wrong(about_part(*each)) for each in (*_about_shape(), UNTOUCHED))
+    yield _where_wrong(
+        Guess(
+            "never_assigned",
+            f"{subject} is None: a starting value is never replaced, or no return is reached. "
+            "Check the condition under which that happens.",
+            lambda verdict: (
+                (split(verdict.value, len(names)) or [verdict.value] * len(names))[index] is None
+            ),
+        )
+    )
+
+
+def _where_wrong(guess: Guess) -> Guess:
+    hint = f"In the failing cases, {guess.hint.replace('The result', 'the result', 1)}"
+    return Guess(guess.name, hint, lambda verdict: not verdict.mismatch or guess.fits(verdict))
 
 
 def _part(verdict: Verdict, index: int, count: int) -> Part | None:
@@ -121,9 +146,9 @@ def _about_shape() -> Iterator[PartGuess]:
     )
     for name, reduce in (("sum", np.sum), ("mean", np.mean)):
         yield (
-            f"missing_{name}",
+            f"missing_{name}_of_terms",
             f"is an array of the right terms, but the single number due is their {name}.",
-            lambda part, reduce=reduce: part.is_right(reduce(part.found)),  # type: ignore[misc]
+            lambda part, reduce=reduce: part.found.size and part.is_right(reduce(part.found)),  # type: ignore[misc]
         )
     yield (
         "flattened",

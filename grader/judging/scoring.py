@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from grader.execution.session import Raised, Run
 from grader.judging.comparing import as_numbers
-from grader.judging.diagnosis import diagnose
+from grader.judging.diagnosis import Diagnosis, diagnose
 from grader.judging.patterns import right_parts
 from grader.judging.traits import shared_trait
 from grader.judging.verdicts import Verdict
@@ -44,12 +44,20 @@ class Attempt(Struct):
         failed = self.failed_groups()
         return sum((p for group, p in self.task.points.items() if group not in failed), Fraction())
 
+    def changes_arguments(self) -> bool:
+        return bool(self.phases) and self.phases[0].run.changes_arguments
+
     def was_stopped(self) -> bool:
         return any(phase.run.stopped_at is not None for phase in self.phases)
 
     def review(self) -> str | None:
-        values = (value for phase in self.phases for value in phase.run.results)
-        return next((v.review for v in values if isinstance(v, Raised) and v.review), None)
+        """Why another runtime might give more points: some group fails only for this one's sake."""
+        failing = [
+            verdict for phase in self.phases for verdict in phase.verdicts if verdict.mismatch
+        ]
+        reasons = [(v.case.group, getattr(v.value, "review", None)) for v in failing]
+        lost = {group for group, reason in reasons if reason is None}
+        return next((reason for group, reason in reasons if group not in lost), None)
 
 
 def scored(attempt: Attempt, status: Status, **feedback: Any) -> TaskResult:
@@ -79,13 +87,18 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
     if status == "missing":
         return scored(attempt, status, failure=Failure(failure.problem))
     diagnosis = diagnose(task, parameters, public.verdicts, hidden)
-    pattern = shared_trait(parameters, public.verdicts, hidden)
+    shared = shared_trait(task, parameters, public.verdicts, hidden)
+    if diagnosis is None and shared and shared.is_exact:
+        diagnosis, shared = Diagnosis(shared.trait.name, f"{shared} {shared.trait.advice}"), None
+    pattern = str(shared) if shared else None
+    if pattern is None and diagnosis is None:
+        pattern = right_parts(task.parts, [*public.verdicts, *hidden])
     return scored(
         attempt,
         status,
         mistake=diagnosis and diagnosis.name,
         hint=diagnosis and diagnosis.hint,
-        pattern=pattern or right_parts(task.parts, [*public.verdicts, *hidden]),
+        pattern=pattern,
         failure=failure,
         staff=StaffNotes(fingerprint=_fingerprint(public) if status == "wrong" else None),
     )

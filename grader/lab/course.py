@@ -63,6 +63,18 @@ class Course(Struct, frozen=True):
         is_safe = untrusted is None or not here.root.is_relative_to(untrusted.resolve())
         return here if is_safe and here.lab_names() else cls.bundled()
 
+    @classmethod
+    def for_student(cls, path: Path, folder: Path | None = None) -> "Course":
+        """As `find`, but a solution that lies in a kit is checked by that kit, from anywhere."""
+        home = cls((path if path.is_dir() else path.parent).resolve())
+        is_kit = (labs := home.labs()) and all(lab.is_kit for lab in labs)
+        has_own = bool(cls.bundled().lab_names())
+        # An instructor's install does not run the lab.py that came with a student's files.
+        course = home if folder is None and is_kit and not has_own else cls.find(folder)
+        if not course.lab_names():
+            raise GraderError(f"{path} is not in a kit: run this in the kit's folder")
+        return course
+
     def folders(self) -> list[Path]:
         return [self.root / name for name in FOLDERS]
 

@@ -62,6 +62,7 @@ def _headline(result: Result) -> str:
     scope = " on the public cases" if result.cases == "public" and result.score is not None else ""
     color = "green" if result.full_marks else None
     title = inert(f"{result.title or result.lab}, {result.submission}")
+    title = title[: _width() - len(grade + scope) - 2]
     return f"{title}: {style(grade, bold=True, fg=color)}{scope}"
 
 

@@ -95,12 +95,17 @@ class Service:
             return len(data)
 
         values, errors, outputs = [], {}, {}
+        changes_arguments = False
         self.console.text = ""
         _reseed()
         for self.case, arguments in enumerate(pickle.loads(body)):
             stored = len(buffers)
             try:
-                values.append(freeze(function(*thaw(arguments)), store))
+                given = thaw(arguments)
+                values.append(freeze(function(*given), store))
+                changes_arguments = changes_arguments or (
+                    not self.case and _differ(given, arguments)
+                )
             except BaseException as error:
                 del buffers[stored:]
                 values.append(None)
@@ -109,14 +114,19 @@ class Service:
                     break
             if self.console.text:
                 outputs[self.case] = self.console.take()
-        called = sorted(program.called)
-        head = encode({"values": values, "errors": errors, "outputs": outputs, "called": called})
+        facts = {"called": sorted(program.called), "changes_arguments": changes_arguments}
+        head = encode({"values": values, "errors": errors, "outputs": outputs, **facts})
         if len(head) > wire.MAX_HEAD or sum(map(len, buffers)) > wire.MAX_BODY:
             too_large = record("Stopped", "it returned far more data than was asked for")
             errors = dict.fromkeys(range(len(values)), too_large)
-            self.reply({"values": [None] * len(values), "errors": errors, "called": called})
+            self.reply({"values": [None] * len(values), "errors": errors, **facts})
         else:
             wire.send(self.replies, head.encode(), b"".join(buffers))
+
+
+def _differ(given: list[Any], frozen: list[Any]) -> bool:
+    pairs = zip(given, frozen)
+    return any(isinstance(a, np.ndarray) and a.tobytes() != b["data"] for a, b in pairs)
 
 
 def preload(modules: list[str]) -> None:

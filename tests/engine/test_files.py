@@ -1,0 +1,187 @@
+"""Files as students really hand them in."""
+
+import io
+import os
+import zipfile
+
+import pytest
+from helpers import REFERENCE, RIGHT, TEMPLATE, changed, linux_only, statuses, task, write
+from solutions import MISSING_MEAN, SIX_FILES, notebook, starting_with
+
+from grader.intake import gathering
+
+POLISH = "# Zażółć gęślą jaźń\n" + starting_with("design_matrix", "błąd_średni = 'ż'")
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def under(folder, files):
+    return {folder + name: content for name, content in files.items()}
+
+
+def renamed(old, new):
+    return {new if name == old else name: text for name, text in SIX_FILES.items()}
+
+
+LITTER = {
+    "__MACOSX/lab/._content.py": b"\x00\x05\x16\x07",
+    "lab/.ipynb_checkpoints/content-checkpoint.py": MISSING_MEAN,
+    "lab/env/pyvenv.cfg": "",
+    "lab/env/bin/tool.py": MISSING_MEAN,
+    "lab/env/lib/python3.11/site-packages/scipy/least_squares.py": "def least_squares(f): 1",
+    "lab/report.pdf": b"%PDF",
+}
+CELLS = RIGHT.split("\n\n\n")
+
+FULL_MARKS = {
+    "any name": {"Lab 1 (2).py": RIGHT},
+    "main.py": {"main.py": RIGHT},
+    "hidden extension": {"content.py.txt": RIGHT},
+    "nested folders": under("Ala Próbna/lab 1/", SIX_FILES),
+    "zip with litter": {"lab.zip": zipped({"lab/content.py": RIGHT} | LITTER)},
+    "zip in a zip": {"a.zip": zipped({"b.zip": zipped(SIX_FILES)})},
+    "windows zip": {"a.zip": zipped(under("lab\\", SIX_FILES))},
+    "folder with litter": {"lab/content.py": RIGHT} | LITTER,
+    "beside the template": {"content.py": RIGHT}
+    | {p.name: p.read_bytes() for p in TEMPLATE.glob("*.py")},
+    "beside its own zip": SIX_FILES | {"handin.zip": zipped(SIX_FILES)},
+    "capital letters": renamed("design_matrix.py", "Design_Matrix.py"),
+    "numbered copy": renamed("least_squares.py", "least_squares-1.py"),
+    "helper module": {
+        "content.py": starting_with("design_matrix", "assert tools.ONE", "import tools\n" + RIGHT),
+        "tools-1.py": "ONE = 1",
+    },
+    "helper package": {
+        "content.py": starting_with(
+            "design_matrix", "assert ONE", "from my.a import ONE\n" + RIGHT
+        ),
+        "my/a.py": "from .b import ONE",
+        "my/b.py": "ONE = 1",
+    },
+    "own utils": SIX_FILES
+    | {
+        "utils.py": "ONE = 1",
+        "design_matrix.py": "from utils import ONE\n" + SIX_FILES["design_matrix.py"],
+    },
+    "a file named numpy.py": {"content.py": RIGHT, "numpy.py": "1 / 0", "random.py": "1 / 0"},
+    "own tests": SIX_FILES | {"test_it.py": "from least_squares import *\nwhile True: pass"},
+    "crlf": {"content.py": POLISH.replace("\n", "\r\n")},
+    "cr": {"content.py": POLISH.replace("\n", "\r")},
+    "no-break spaces": {"content.py": RIGHT.replace("    ", "\xa0\xa0\xa0\xa0")},
+    **{name: {"content.py": POLISH.encode(name)} for name in ("utf-8-sig", "utf-16", "cp1250")},
+    "notebook": {
+        "lab1 (2).ipynb": notebook(
+            "%matplotlib inline\n!pip install numpy\npip install scipy\nnp.dot?",
+            "%%bash\nrm -r lab1 || exit",
+            CELLS[0],
+            "def design_matrix(x_train, M):\n    return 'first try'",
+            "%%time\n" + CELLS[1],
+            "%time ONE = (3\n%len('ab'))\nfiles = !ls\nif True:\n    !echo\n    TWO = 2",
+            starting_with("design_matrix", "assert ONE + ONE == TWO", CELLS[2]),
+            "this cell ( is broken",
+            "while True:\n    w, err = least_squares(x, y, 3) if False else (0, 0)",
+            *CELLS[3:],
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("name", FULL_MARKS)
+def test_full_marks(grade, name):
+    result = grade(FULL_MARKS[name])
+    assert (result.score, result.reason, statuses(result)) == (6, None, {})
+
+
+def test_a_single_file_or_zip_is_a_submission(grader, tmp_path):
+    write(tmp_path, {"content.py": RIGHT, "lab.zip": zipped(SIX_FILES)})
+    assert grader.grade(tmp_path / "content.py").score == 6
+    assert grader.grade(tmp_path / "lab.zip").score == 6
+
+
+def test_a_renamed_file_gets_a_note(grade):
+    assert grade(FULL_MARKS["capital letters"]).notes == (
+        "Design_Matrix.py was graded as design_matrix.py.",
+    )
+
+
+def test_a_notebook_error_names_its_cell(grade):
+    cells = [*CELLS[:2], starting_with("design_matrix", "1 / 0", CELLS[2]), *CELLS[3:]]
+    (frame,) = task(grade({"lab.ipynb": notebook(*cells)}), "design_matrix").failure.traceback
+    assert (frame.place, frame.code) == ("lab.ipynb, cell 4, line 2", "1 / 0")
+
+
+HELD = {
+    "two modules": ({"a.py": RIGHT, "b.py": MISSING_MEAN}, "a.py and b.py"),
+    "two notebooks": (
+        {"lab1.ipynb": notebook(RIGHT), "lab1 (2).ipynb": notebook(MISSING_MEAN)},
+        "written differently",
+    ),
+    "a changed copy": (
+        SIX_FILES | {"least_squares-1.py": "def least_squares(x_train, y_train, M): return 1"},
+        "least_squares.py and least_squares-1.py",
+    ),
+    "cut notebook": ({"lab.ipynb": notebook(RIGHT)[:-40]}, "not a whole notebook"),
+    "cut zip": ({"lab.zip": zipped(SIX_FILES)[:-40]}, "lab.zip cannot be read"),
+    "part in a rar": (
+        {"design_matrix.py": SIX_FILES["design_matrix.py"], "r.rar": "x"},
+        "use a zip",
+    ),
+    "another lab": ({"sort.py": "def bubble(): pass"}, "none of the lab's functions"),
+    "large file": ({"content.py": RIGHT + "#" * gathering.MB}, "larger than 1 MB"),
+    "zip bomb": ({"a.zip": zipped({"a.ipynb": bytes(50 * gathering.MB + 1)})}, "larger than 50 MB"),
+    "much code": ({f"{n}.py": "#" * gathering.MB for n in range(5)}, "exceeds 4 MB"),
+    "deep zips": (
+        {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(SIX_FILES)})})})},
+        "more than 3 deep",
+    ),
+    "deep folders": ({"a.zip": zipped({"d/" * 101 + "a.py": RIGHT})}, "more than 100 deep"),
+    "many code files": ({"a.zip": zipped({f"{n}.py": "" for n in range(501)})}, "more than 500"),
+}
+
+
+@pytest.mark.parametrize("name", HELD)
+def test_held_for_review_and_never_a_zero(grade, name):
+    files, words = HELD[name]
+    result = grade(files)
+    assert (result.outcome, result.score) == ("needs_review", None)
+    assert words in result.reason
+
+
+def test_too_many_entries_or_bytes_are_refused_unread():
+    def unread():
+        raise AssertionError
+
+    pictures = (gathering.Member(f"{n}.png", 1, unread) for n in range(gathering.MAX_ENTRIES + 1))
+    assert "more than 100,000 files" in gathering.gather("s", pictures).unreadable[0]
+    large = [gathering.Member(f"{n}.ipynb", 45 * gathering.MB, io.BytesIO) for n in range(9)]
+    assert "exceed 400 MB" in gathering.gather("s", large).unreadable[0]
+
+
+def test_a_path_cannot_lead_out_of_a_zip(grader, tmp_path):
+    write(tmp_path, {"in/lab.zip": zipped({"../../content.py": RIGHT, f"{tmp_path}/abs.py": ""})})
+    assert grader.grade(tmp_path / "in/lab.zip").score == 6
+    assert [path.name for path in tmp_path.rglob("*")] == ["in", "lab.zip"]
+
+
+@linux_only
+def test_links_and_pipes_are_not_followed(grader, tmp_path):
+    for name in SIX_FILES:
+        (tmp_path / name).symlink_to(REFERENCE / name)
+    (tmp_path / "folder").symlink_to(REFERENCE)
+    os.mkfifo(tmp_path / "pipe.py")
+    result = grader.grade(tmp_path)
+    assert (result.outcome, result.earned) == ("needs_review", 0)
+    assert "it is a link" in result.reason
+
+
+def test_code_that_is_too_deep_to_parse_costs_its_function(grade):
+    source = changed(
+        RIGHT, "return np.hstack", "a = " + "-(" * 5000 + "1" + ")" * 5000 + "; return np.hstack"
+    )
+    assert statuses(grade(source)) == {"design_matrix": "error"}

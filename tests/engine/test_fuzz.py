@@ -1,0 +1,138 @@
+"""What we parse ourselves ends in a result or a clear error, whatever the bytes."""
+
+import hashlib
+import io
+import json
+import pickle
+import struct
+import zipfile
+
+import numpy as np
+import pytest
+from helpers import LAB, RIGHT, ROOT, write
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from solutions import LAST, TASKS, notebook, starting_with, to_every_descriptor
+
+from grader import GraderError, render_html
+from grader.intake.gathering import Member, Upload, gather
+from grader.intake.submission import read_submission
+from grader.lab.fixtures import read_fixture
+from grader.plain import freeze, thaw
+from grader.reports.terminal import summary
+
+through_workers = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+KEYS = ["array", "shape", "data", "tuple", "dict", "function", "source", "bound", "opaque", "cells"]
+leaves = (
+    st.none() | st.integers(-2, 99) | st.integers() | st.floats() | st.sampled_from(["<f8", "O"])
+)
+trees = st.recursive(
+    leaves,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS), inner),
+)
+PUBLIC = (ROOT / "fixtures" / LAB / "public.pkl").read_bytes()
+
+
+def spliced(original):
+    """The text or bytes with a slice cut out and something put in."""
+    junk = (
+        st.binary(max_size=4)
+        if isinstance(original, bytes)
+        else st.text("([{'\"\\\n :#%!\0", max_size=4)
+    )
+    return st.builds(
+        lambda at, cut, put: original[:at] + put + original[at + cut :],
+        st.integers(0, len(original)),
+        st.integers(0, 20),
+        junk,
+    )
+
+
+@given(arrays.arrays(st.sampled_from([float, int, bool, complex]), arrays.array_shapes(min_side=0)))
+def test_arrays_cross_without_loss(array):
+    (back,) = thaw(freeze((array.T,)))
+    assert (back.dtype, back.shape) == (array.dtype, array.T.shape)
+    np.testing.assert_array_equal(back, array.T)
+
+
+@through_workers
+@given(value=trees, frame=st.tuples(st.just("content.py"), st.integers(), st.text()))
+def test_forged_messages_earn_nothing(grade, value, frame):
+    count = len(read_fixture(ROOT / "fixtures" / LAB / "public.pkl").tasks[LAST].cases)
+    error = {"kind": frame[2], "message": frame[2], "frames": [frame]}
+    head = json.dumps({"values": [value] * count, "errors": {"1": error}}).encode()
+    message = struct.pack("<II", len(head), 64) + head + bytes(64)
+    result = grade(starting_with(LAST, to_every_descriptor(repr(message))))
+    assert result.outcome == "graded"
+    assert result.tasks[-1].score == 0
+    assert "\x1b[2J" not in summary(result) + render_html(result)
+
+
+@through_workers
+@given(value=trees)
+def test_any_returned_value_is_judged(grade, value):
+    code = f"from math import inf, nan\nv = {value!r}\nreturn v if M == 7 else (v, v, v, v)"
+    result = grade(starting_with(LAST, code))
+    assert (result.outcome, result.score) == ("graded", 5)
+
+
+@through_workers
+@given(source=spliced(RIGHT))
+def test_a_damaged_module_is_graded(grade, source):
+    result = grade(source)
+    assert result.outcome == "graded"
+    assert [task.name for task in result.tasks] == TASKS
+
+
+@given(text=spliced(notebook("%time a = 1\n!ls", RIGHT)) | trees.map(json.dumps))
+def test_notebooks(text):
+    submission = read_submission(Upload("s", {"a.ipynb": text.encode()}))
+    assert len(submission.sources) + len(submission.unreadable) == 1
+
+
+def zip_of(names):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name + ".py"), "x = 1")
+    return data.getvalue()
+
+
+@given(
+    st.lists(st.text("./\\:aż\n\x1b ", max_size=12), unique=True, max_size=4).map(zip_of)
+    | spliced(zip_of(["ż/a", "b"]))
+)
+def test_archives_and_their_names(data):
+    upload = gather("s", [Member("a.zip", len(data), lambda: io.BytesIO(data))])
+    for path in read_submission(upload).sources:
+        assert path.isprintable()
+        assert not {"", ".."} & set(path.split("/"))
+
+
+@through_workers
+@given(data=spliced(PUBLIC).filter(lambda data: data != PUBLIC))
+def test_a_damaged_fixture_is_never_used(tmp_path, data):
+    with pytest.raises(GraderError, match="is damaged"):
+        read_fixture(write(tmp_path, {"public.pkl": data}) / "public.pkl")
+
+
+def sealed(data):
+    return data + hashlib.sha256(data).digest()
+
+
+@through_workers
+@given(content=st.fixed_dictionaries({"format": leaves, "recipe": trees, "tasks": trees}) | trees)
+def test_a_fixture_of_the_wrong_shape_is_refused(tmp_path, content):
+    path = write(tmp_path, {"public.pkl": sealed(pickle.dumps(content))}) / "public.pkl"
+    try:
+        assert read_fixture(path).tasks == {}
+    except GraderError as error:
+        assert "damaged" in str(error) or "newer" in str(error)
+
+
+def test_a_fixture_cannot_run_code(tmp_path):
+    trap = f"cos\nmkdir\n(V{(tmp_path / 'ran').as_posix()}\ntR.".encode()
+    with pytest.raises(GraderError, match=r"refers to os\.mkdir"):
+        read_fixture(write(tmp_path, {"public.pkl": sealed(trap)}) / "public.pkl")
+    assert not (tmp_path / "ran").exists()
