@@ -55,6 +55,7 @@ def write_class_page(
     changes: Sequence[str] = (),
 ) -> None:
     """`absent` handed in nothing; `changes` are sentences on whose score moved."""
+    write_similarity_page(out, lab, rows)
     script = (TEMPLATES / "class.js").read_text("utf-8")
     table = Table(rows, len(lab.tasks))
     page = render(
@@ -72,7 +73,6 @@ def write_class_page(
         pass_rates=statistics.pass_rates(rows),
         mistakes=statistics.common_mistakes(rows),
         unexplained=statistics.unexplained_answers(rows),
-        matches=write_similarity_page(out, lab, rows),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -1,11 +1,12 @@
 """Ranking pairs of submissions by the uncommon code and the rare mistakes that they share.
 
-No pair is compared unless it shares a hash that at most a few have, so the work grows with the
-class and not with its square.
+Pairs are found through the rarest hashes, within a budget for each student, so the work grows with
+the class and not with its square.
 """
 
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,13 @@ from numpy.typing import NDArray
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity_sketch import Hashes, starts_of_equals
 
-RARE = 8
-"""A hash that more solutions have than this brings no pair up."""
+MEETINGS_EACH = 300
+"""The budget for each solution, in shared hashes looked at. It is spent on the rarest."""
 CANDIDATES = 200
+MAX_PAIRS = 40
 MIN_HASHES = 15
 """Less code of one's own, about three lines, is not compared."""
-DOUBT = 4
+DOUBT = 10
 """Added to the weight of each solution, so that a few equal idioms never make a high share."""
 MIN_EVIDENCE = 0.3
 MISTAKE_EVIDENCE = 0.15
@@ -61,10 +63,14 @@ def find_matches(rows: Sequence[Row], handed_out: Hashes) -> list[Match]:
         ]
         return Match(first, second, overlap, mistakes, shared)
 
-    twins = [(each, each) for each, group in enumerate(authors) if len(group) > 1]
-    matches = [match(a, b) for a, b in [*twins, *index.candidates()]]
-    strong = [each for each in matches if each.evidence >= MIN_EVIDENCE or not each.second]
-    return sorted(strong, key=lambda each: -each.evidence)
+    twins = [match(each, each) for each, group in enumerate(authors) if len(group) > 1]
+    pairs = [match(a, b) for a, b in index.candidates()]
+    strong = _ranked([each for each in pairs if each.evidence >= MIN_EVIDENCE])
+    return _ranked(twins + strong[:MAX_PAIRS])
+
+
+def _ranked(matches: list[Match]) -> list[Match]:
+    return sorted(matches, key=lambda each: -each.evidence)
 
 
 def _wrong_answers(row: Row) -> dict[tuple[str, str], TaskRow]:
@@ -95,38 +101,44 @@ class _Index:
 
     def __init__(self, solutions: Sequence[Hashes]) -> None:
         self.solutions = solutions
-        self.sizes = np.array([len(each) for each in solutions])
-        owners = np.arange(len(solutions)).repeat(self.sizes)
+        owners = np.arange(len(solutions)).repeat([len(each) for each in solutions])
         entries = np.sort(np.concatenate(solutions).astype(np.int64) << 32 | owners)
-        hashes = (entries >> 32).astype(np.uint32)
+        hashes, self.owners = (entries >> 32).astype(np.uint32), entries & 0xFFFFFFFF
         starts = starts_of_equals(hashes)
         self.hashes, self.counts = hashes[starts], np.diff(starts, append=len(hashes))
-        self.rare_entries = entries[((self.counts > 1) & (self.counts <= RARE)).repeat(self.counts)]
         # 1 for a hash that only a pair has, and next to 0 for one that all have.
-        most = len(solutions) + 1
-        self.weights = (1 - np.log(np.maximum(self.counts - 1, 1)) / np.log(most)) ** 2
+        self.weights = 1 - np.log(np.maximum(self.counts - 1, 1)) / np.log(len(solutions) + 1)
+        self.totals = np.bincount(self.owners, self.weights.repeat(self.counts)) + DOUBT
 
     def candidates(self) -> list[tuple[int, int]]:
-        """The pairs in which rare shared hashes make up the largest part."""
-        hashes, owners = np.divmod(self.rare_entries, 1 << 32)
-        keys = [
-            (owners[:-gap] << 32 | owners[gap:])[hashes[:-gap] == hashes[gap:]]
-            for gap in range(1, RARE)
-        ]
-        pairs = np.sort(np.concatenate(keys))
-        starts = starts_of_equals(pairs)
-        first, second = np.divmod(pairs[starts], 1 << 32)
-        shares = np.diff(starts, append=len(pairs)) ** 2 / (self.sizes[first] * self.sizes[second])
-        best = np.argsort(-shares, kind="stable")[:CANDIDATES]
-        return list(zip(first[best].tolist(), second[best].tolist(), strict=True))
+        """The pairs that overlap most, judged by their rarer hashes alone."""
+        size = len(self.solutions)
+        meetings = np.sort(np.concatenate([np.empty(0, np.int64), *self._meetings()]))
+        starts = starts_of_equals(meetings >> 8)
+        first, second = np.divmod(meetings[starts] >> 8, size)
+        smaller = np.minimum(self.totals[first], self.totals[second])
+        shares = np.add.reduceat(meetings & 255, starts) / smaller
+        best = np.argpartition(-shares, min(CANDIDATES, len(shares)) - 1)[:CANDIDATES]
+        return sorted(zip(first[best].tolist(), second[best].tolist(), strict=True))
+
+    def _meetings(self) -> Iterator[NDArray[np.int64]]:
+        """A number for each hash that a pair shares: the pair, and in the last byte the weight."""
+        size = len(self.solutions)
+        costs = np.bincount(self.counts, self.counts * (self.counts - 1) / 2).cumsum()
+        is_affordable = costs[self.counts] <= MEETINGS_EACH * max(size, 500)
+        ends = self.counts.cumsum().repeat(self.counts)
+        weights = (255 * self.weights).astype(np.uint8).repeat(self.counts)
+        places = (is_affordable | (self.counts == 2)).repeat(self.counts).nonzero()[0]
+        for gap in itertools.count(1):
+            places = places[places + gap < ends[places]]
+            if not len(places):
+                return
+            yield (self.owners[places] * size + self.owners[places + gap]) << 8 | weights[places]
 
     def compare(self, a: int, b: int) -> tuple[float, Hashes]:
         """The weighted share of hashes in common, and those of them that are no idiom."""
-        first, second = (self.hashes.searchsorted(self.solutions[each]) for each in (a, b))
-        both = np.intersect1d(first, second, assume_unique=True)
-        whole = ((self._weight(first) + DOUBT) * (self._weight(second) + DOUBT)) ** 0.5
-        is_uncommon = self.counts[both] <= max(RARE, len(self.solutions) // 10)
-        return self._weight(both) / whole, self.hashes[both[is_uncommon]]
-
-    def _weight(self, places: NDArray[np.intp]) -> float:
-        return float(self.weights[places].sum())
+        shared = np.intersect1d(self.solutions[a], self.solutions[b], assume_unique=True)
+        places = self.hashes.searchsorted(shared)
+        is_uncommon = self.counts[places] <= max(3, len(self.solutions) // 3)
+        smaller = min(self.totals[a], self.totals[b])  # so that padding hides no copy
+        return float(self.weights[places].sum() / smaller), shared[is_uncommon]

@@ -1,12 +1,13 @@
 """The staff's page of similar submissions, and the stored code that it quotes."""
 
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from grader.classroom.rows import Row
 from grader.classroom.similarity import Match, find_matches
@@ -19,7 +20,7 @@ from grader.reports.html import render
 FORMAT = 1
 SIDE_BY_SIDE = 15
 """Further matches are only listed."""
-MAX_EXCERPT_LINES = 400
+MAX_MARKED_LINES = 300
 MAX_LINE_LETTERS = 400
 CONTEXT_LINES = 2
 
@@ -39,8 +40,7 @@ def store_code(out: Path, id: str, sources: Sequence[Source]) -> None:
     write_atomically(_code_path(out, id), msgspec.json.encode(StoredCode(list(sources))))
 
 
-def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> int:
-    """Returns the number of matches."""
+def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> None:
     matches = find_matches(rows, runs(_handed_out(lab)).hashes)
     shown = [
         (match, [(row, _passages(out, row.id, match.shared)) for row in _pair(match)])
@@ -48,7 +48,6 @@ def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> int
     ]
     page = render("similar.html", title=lab.declared.title, matches=matches, shown=shown)
     write_atomically(out / "similar.html", page)
-    return len(matches)
 
 
 def _code_path(out: Path, id: str) -> Path:
@@ -76,19 +75,19 @@ def _passages(out: Path, id: str, shared: Hashes) -> list[Passage]:
         return []
     hashes, first_lines, last_lines = runs(sources)
     is_shared = np.append(shared, 0)[shared.searchsorted(hashes)] == hashes
-    marked = {*first_lines[is_shared].tolist(), *last_lines[is_shared].tolist()}
-    around = range(-CONTEXT_LINES, CONTEXT_LINES + 1)
-    quoted = sorted({line + step for line in marked for step in around})[:MAX_EXCERPT_LINES]
+    spans = zip(first_lines[is_shared].tolist(), last_lines[is_shared].tolist(), strict=True)
+    # Only each run's ends, since what lies between them may be a comment or a docstring.
+    marked = sorted({line for span in spans for line in span})[:MAX_MARKED_LINES]
     passages, offset = [], 0
     for part in parts_of(sources):
         lines = part.text.split("\n")
-        for start, stop in _stretches([n - offset for n in quoted if 0 <= n - offset < len(lines)]):
+        here = {line - offset for line in marked if 0 <= line - offset < len(lines)}
+        for stretch in _stretches_around(here, len(lines)):
             items = (
-                ('<li class="same">' if offset + n in marked else "<li>")
-                + str(escape(lines[n][:MAX_LINE_LETTERS]))
-                for n in range(start, stop)
+                ('<li class="same">' if n in here else "<li>") + escape(lines[n][:MAX_LINE_LETTERS])
+                for n in stretch
             )
-            passages.append(Passage(part.path, start + 1, Markup("".join(items))))
+            passages.append(Passage(part.path, stretch.start + 1, Markup("".join(items))))
         offset += len(lines)
     return passages
 
@@ -106,8 +105,11 @@ def parts_of(sources: Sequence[Source]) -> list[Source]:
     return parts
 
 
-def _stretches(numbers: Sequence[int]) -> list[tuple[int, int]]:
-    """Sorted numbers as ranges without gaps."""
-    present = set(numbers)
-    starts = [n for n in numbers if n - 1 not in present]
-    return list(zip(starts, [n + 1 for n in numbers if n + 1 not in present], strict=True))
+def _stretches_around(lines: set[int], end: int) -> list[range]:
+    stretches: list[range] = []
+    for line in sorted(lines):
+        start = max(line - CONTEXT_LINES, 0)
+        if stretches and start <= stretches[-1].stop:
+            start = stretches.pop().start
+        stretches.append(range(start, min(line + CONTEXT_LINES + 1, end)))
+    return stretches

@@ -14,7 +14,7 @@ from grader.intake.submission import Source
 
 Hashes = NDArray[np.uint32]
 
-RUN = 10
+RUN = 8
 """Tokens in a run."""
 MAX_HASHES = 2000
 MAX_LETTERS = 200_000
@@ -23,7 +23,7 @@ MAX_LETTERS = 200_000
 # Comments, strings and imports. Each closing mark is optional, so that no text is scanned twice.
 NOISE = {
     "python": re.compile(
-        r"#.*"
+        r"#.*|\\\n"
         r'|"""(?:[^"]+|"(?!""))*+(?:""")?'
         r"|'''(?:[^']+|'(?!''))*+(?:''')?"
         r'|"(?:[^"\\\n]+|\\.)*+"?'
@@ -37,7 +37,8 @@ NOISE = {
         r"|'(?<![\w)\]}.']')[^'\n]*'?"
     ),
 }
-TOKEN = re.compile(r"\.?\w{1,80}|[^ \t;\\]")
+# Round brackets and semicolons can be added at will.
+TOKEN = re.compile(r"\.?\w{1,80}|[^ \t;()]")
 KEYWORDS = {
     "python": frozenset(keyword.kwlist),
     "matlab": frozenset({"if", "elseif", "else", "for", "while", "break", "continue", "return"}),
