@@ -2,6 +2,7 @@
 
 import ast
 
+from grader.authoring.matlab import matlab_interface
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab
@@ -10,7 +11,10 @@ from grader.lab.modules import blamed_on
 
 
 def read_interfaces(folders: LabFolders, lab: Lab) -> dict[str, Interface]:
-    return {"python": _python_interface(folders, lab)}
+    interfaces = {"python": _python_interface(folders, lab)}
+    if folders.reference("matlab").is_dir():
+        interfaces["matlab"] = matlab_interface(folders.reference("matlab"), lab)
+    return interfaces
 
 
 def _python_interface(folders: LabFolders, lab: Lab) -> Interface:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from grader.authoring.matlab import matlab_stub
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import Interface
 from grader.syntax import unannotated
@@ -58,4 +59,4 @@ def _docstring(node: ast.Module | ast.FunctionDef, solution: str) -> str:
     return f"{' ' * first.col_offset}{ast.get_source_segment(solution, first)}\n"
 
 
-STUBBERS = {"python": _python_stub}
+STUBBERS = {"python": _python_stub, "matlab": matlab_stub}

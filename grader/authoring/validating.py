@@ -13,11 +13,12 @@ from grader.authoring.building import read_seed
 from grader.authoring.freezing import reference_parts
 from grader.authoring.stubs import template_files
 from grader.authoring.workshop import Workshop, open_workshop, try_wrong
+from grader.execution.octave.installation import INSTALL, find_octave
 from grader.execution.runner import Runner
 from grader.execution.session import Raised
 from grader.grading import grade_submission
 from grader.intake.gathering import gather_path
-from grader.intake.submission import read_submission
+from grader.intake.submission import Submission, read_submission
 from grader.judging.catalogue import reproduces
 from grader.judging.diagnosis import diagnose
 from grader.judging.scoring import Attempt
@@ -31,6 +32,7 @@ from grader.plain import thaw
 from grader.reports.wording import advice, points
 
 REBUILD = "run `grader build`"
+NO_OCTAVE = f"Octave is not installed, so MATLAB was not proved: {INSTALL}"
 
 
 class Margin(NamedTuple):
@@ -58,7 +60,7 @@ class Validation(Struct, frozen=True):
 
 def validate(folders: LabFolders) -> Validation:
     with open_workshop(folders) as workshop:
-        if stale := list(_staleness(workshop)):
+        if stale := list(staleness(workshop)):
             return Validation(folders.name, stale)
         validator = _Validator(workshop, LoadedLab(folders, hidden=True))
         rights = [*map(folders.reference, workshop.interfaces), *folders.right_solutions()]
@@ -90,7 +92,7 @@ def validate(folders: LabFolders) -> Validation:
     )
 
 
-def _staleness(workshop: Workshop) -> Iterator[str]:
+def staleness(workshop: Workshop) -> Iterator[str]:
     folders = workshop.folders
     public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
     if {public.recipe, hidden.recipe} != {workshop.recipe()} or hidden.seed != read_seed(folders):
@@ -134,6 +136,8 @@ class _Validator:
             margins.append(Margin(ratio, f"{path.name}, {attempt.task.name}"))
 
         submission = read_submission(gather_path(path))
+        if _lacks_runtime(submission):
+            return Finding([], skipped=NO_OCTAVE)
         result = grade_submission(submission, self.lab, runner, observe=measure)
         faults = [result.reason] if result.reason else [v.message for v in result.violations]
         for task in (task for task in result.tasks if task.status != "passed"):
@@ -142,7 +146,10 @@ class _Validator:
         return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
 
     def template(self, runner: Runner, path: Path) -> Finding:
-        result = grade_submission(read_submission(gather_path(path)), self.lab, runner)
+        submission = read_submission(gather_path(path))
+        if _lacks_runtime(submission):
+            return Finding([], skipped=NO_OCTAVE)
+        result = grade_submission(submission, self.lab, runner)
         if result.score == 0 and not result.violations:
             return Finding([])
         found = result.reason or f"it earns {points(result.earned)}"
@@ -199,6 +206,11 @@ class _Validator:
             return 0
         triples = zip(verdict.arrays, case.expected, case.allowed, strict=True)
         return float(np.max([np.max(abs(a - b) / (c + 1e-300), initial=0) for a, b, c in triples]))
+
+
+def _lacks_runtime(submission: Submission) -> bool:
+    languages = {source.language for source in submission.sources.values()}
+    return languages == {"matlab"} and find_octave() is None
 
 
 def _is_current(task: LoadedTask, cases: CaseSet, name: str, values: list[Any]) -> bool:

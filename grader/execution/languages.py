@@ -10,7 +10,17 @@ from grader.execution.session import CannotGradeError, Session
 from grader.intake.submission import Submission
 from grader.lab.loaded import LoadedLab
 
-BACK_ENDS: dict[str, Callable[[Submission, LoadedLab, Runner], Session]] = {"python": PythonSession}
+
+def _octave_session(submission: Submission, lab: LoadedLab, runner: Runner) -> Session:
+    from grader.execution.octave.session import OctaveSession  # Python courses never load it
+
+    return OctaveSession(submission, lab, runner)
+
+
+BACK_ENDS: dict[str, Callable[[Submission, LoadedLab, Runner], Session]] = {
+    "python": PythonSession,
+    "matlab": _octave_session,
+}
 
 
 def open_session(

@@ -1,5 +1,6 @@
 """Hands out workers, one at a time, at a level of confinement that it has proved."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -98,6 +99,12 @@ class Runner:
         """A Python worker, or with `command` any program that speaks on its standard streams."""
         process = self.launcher(profile).start(memory, command)
         worker = Worker(process, self._watchdog, memory, is_python=not command)
+        if self._spawner and command and sys.platform == "linux":
+            import resource
+
+            # There the watchdog leaves memory to the kernel, and only Python workers ask for that.
+            with contextlib.suppress(OSError):
+                resource.prlimit(process.pid, resource.RLIMIT_DATA, (memory, memory))
         if self._spawner and not command:
             try:
                 hello = worker.ask(dict[str, Any], TRUSTED_SECONDS, "hello")

@@ -1,0 +1,1 @@
+"""The MATLAB back end. GNU Octave runs the files; reading them needs no Octave."""

@@ -1,0 +1,113 @@
+"""The files that a worker gets: each task in a file of its own, and only what the tasks can reach.
+
+The student's helper files lie in `student/private`, where nothing but their own code finds them.
+So one that is named like a library function reaches neither Octave's nor the course's code.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from grader.execution.octave import quiet
+from grader.execution.octave.parsing import Function, called_names, parse
+from grader.execution.octave.statements import is_name
+from grader.intake.layout import Home, Layout
+from grader.intake.submission import Source, Submission, plain_stem
+from grader.lab.fixtures import Interface
+
+
+class Unit(NamedTuple):
+    """One of the student's files as Octave sees it."""
+
+    source: Source
+    text: str
+    lines: list[int]
+    """For each line of `text`, its number in `source`."""
+    functions: list[Function]
+    calls: set[str]
+
+
+class Program:
+    def __init__(self, submission: Submission, layout: Layout, interface: Interface) -> None:
+        self._interface = interface
+        self._given = {name[:-2]: texts[-1] for name, texts in interface.given.items()}
+        self.units = {
+            task: _task_unit(submission.sources[home.path], home, layout)
+            for task, home in layout.homes.items()
+        }
+        sources = _helper_sources(submission, layout, {*interface.files, *self._given})
+
+        def calls(name: str) -> set[str]:
+            if name in sources:
+                self.units[name] = _helper_unit(sources[name])
+            return self.units[name].calls if name in self.units else set()
+
+        self._names = reachable(layout.homes, calls)
+        self.helpers = sorted(self._names & sources.keys())
+
+    def tasks_called_by(self, task: str) -> frozenset[str]:
+        names = reachable([task], lambda name: self.units[name].calls if name in self.units else ())
+        return frozenset(names & self._interface.files.keys() - {task})
+
+    def files(self, stand_ins: Mapping[str, str], stop_at: Collection[str]) -> dict[str, str]:
+        bodies = {name: quiet.BODIES[name] for name in self._names & quiet.BODIES.keys()}
+        bodies["print_usage"] = quiet.BODIES["print_usage"]
+        bodies |= {task: f"error('it calls {task}, which does not finish');" for task in stop_at}
+        ours = {name: quiet.replacement(name, body) for name, body in bodies.items()}
+        ours |= self._given | dict(stand_ins)
+        files = {f"course/{name}.m": text for name, text in ours.items()}
+        for name, unit in self.units.items():
+            if name in self.helpers:
+                files[f"student/private/{name}.m"] = unit.text
+            elif name not in ours:
+                files[f"student/{name}.m"] = unit.text
+        return files
+
+
+def reachable(roots: Iterable[str], calls: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(roots)
+    waiting = list(found)
+    while waiting:
+        new = set(calls(waiting.pop())) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _task_unit(source: Source, home: Home, layout: Layout) -> Unit:
+    """The task's function comes first, as Octave wants. Other tasks have files of their own."""
+    tasks = {other.function for other in layout.homes.values() if other.path == home.path}
+    local = {
+        name: function
+        for name, function in parse(source.text).functions.items()
+        if name == home.function or name not in tasks
+    }
+    names = reachable([home.function], lambda name: local[name].calls if name in local else ())
+    functions = [local[name] for name in local if name in names]
+    functions.sort(key=lambda function: function.name != home.function)
+    text = "".join(f"{function.text}\n" for function in functions)
+    lines = [each.line + index for each in functions for index in range(each.text.count("\n") + 1)]
+    return Unit(source, text, lines, functions, names - local.keys())
+
+
+def _helper_unit(source: Source) -> Unit:
+    parsed = parse(source.text)
+    functions = list(parsed.functions.values())
+    calls = called_names(parsed.strays, set()).union(*(each.calls for each in functions))
+    lines = list(range(1, source.text.count("\n") + 2))
+    return Unit(source, source.text + "\n", lines, functions, calls - parsed.functions.keys())
+
+
+def _helper_sources(submission: Submission, layout: Layout, taken: set[str]) -> dict[str, Source]:
+    """By the name that calls them. Of two with one name, the one beside the tasks wins."""
+    folders = {home.path.rpartition("/")[0] for home in layout.homes.values()}
+    paths = sorted(submission.sources, key=lambda p: (p.rpartition("/")[0] not in folders, len(p)))
+    sources: dict[str, Source] = {}
+    for path in paths:
+        if not path.rpartition("/")[0].rpartition("/")[2].startswith(("@", "+")):
+            source = submission.sources[path]
+            # A platform may have turned `myMean.m` into `myMean-1.m`.
+            own = [name for name in source.defined_names() if name.lower() == plain_stem(path)]
+            for name in (path.rpartition("/")[2][:-2], *own):
+                if is_name(name) and name not in taken:
+                    sources.setdefault(name, source)
+    return sources

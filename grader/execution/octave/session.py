@@ -1,0 +1,140 @@
+"""One MATLAB submission in one Octave process."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from grader.execution.channel import StoppedError, Worker
+from grader.execution.octave import messages
+from grader.execution.octave.errors import explain
+from grader.execution.octave.installation import INSTALL, find_octave, readable_paths
+from grader.execution.octave.outline import outline
+from grader.execution.octave.program import Program
+from grader.execution.runner import TRUSTED_SECONDS, Profile, Runner
+from grader.execution.session import CannotGradeError, Raised, Run
+from grader.execution.watchdog import memory_breach
+from grader.intake.layout import Layout, Outline
+from grader.intake.submission import Submission
+from grader.lab.loaded import Calls, LoadedLab
+
+OPTIONS = ("--norc", "--quiet", "--no-history", "--no-window-system", "--no-line-editing")
+# A worker cannot read the package, so the driver comes down the channel.
+BOOT = (
+    "file = fopen('labgrader_driver.m', 'w'); fwrite(file, fread(stdin, {size})); fclose(file); "
+    "labgrader_driver"
+)
+
+
+class OctaveSession:
+    def __init__(self, submission: Submission, lab: LoadedLab, runner: Runner) -> None:
+        octave = find_octave()
+        if octave is None:
+            raise CannotGradeError(
+                f"MATLAB files need GNU Octave, which is not installed: {INSTALL}"
+            )
+        self.notes: list[str] = []
+        self._octave, self._submission, self._lab, self._runner = octave, submission, lab, runner
+        self._memory = lab.declared.memory_mb << 20
+        self._outputs = {task.name: len(task.parts) for task in lab.tasks}
+        self._program: Program | None = None
+        self._worker: Worker | None = None
+        self._stand_ins: dict[str, str] = {}
+        self._stop_at: set[str] = set()
+        self._versions: dict[str, str] = {}
+
+    def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+        sources = self._submission.sources
+        return {path: outline(sources[path].text, given) for path, given in paths.items()}
+
+    def use(self, layout: Layout, stand_ins: Sequence[str] = ()) -> None:
+        interface = self._lab.interfaces["matlab"]
+        self._program = self._program or Program(self._submission, layout, interface)
+        if list(stand_ins) != list(self._stand_ins):
+            self.close()
+            # Building has checked that no file of the reference holds or calls a later task.
+            reference = self._lab.folders.reference("matlab")
+            self._stand_ins = {
+                task: (reference / interface.files[task]).read_text("utf-8-sig")
+                for task in stand_ins
+            }
+
+    def run(self, task: str, calls: Calls, seconds: float, stop_at: Collection[str] = ()) -> Run:
+        program, count, outputs = self._program, len(calls.arguments), self._outputs[task]
+        assert program is not None
+        called = program.tasks_called_by(task)
+        request = messages.call_request(task, outputs, calls)
+        worker = self._ready(program, set(stop_at) & called, {task, *called})
+        outcomes: list[tuple[Any, str]] = []
+        try:
+            with worker.limited(seconds):
+                replies = _ask(worker, request)
+                while len(outcomes) < count:
+                    outcomes.append(messages.read_outcome(replies.read(), outputs))
+        except StoppedError as error:
+            stop = Raised("timeout" if error.is_timeout else "error", str(error))
+        except messages.TooLargeError:
+            self.close()
+            stop = Raised("error", "it returned far more data than was asked for")
+        else:
+            return self._read_run(program, task, outcomes, called)
+        return Run([stop] * count, called=called, stopped_at=len(outcomes) % count)
+
+    def versions(self) -> dict[str, str]:
+        return self._versions
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def _ready(self, program: Program, stop_at: set[str], used: set[str]) -> Worker:
+        """A worker in which, of the tasks that will be `used`, just `stop_at` fail at once."""
+        if self._worker and self._worker.is_alive and self._stop_at & used == stop_at:
+            return self._worker
+        self.close()
+        self._stop_at = stop_at
+        request = messages.install_request(program.files(self._stand_ins, stop_at), program.helpers)
+        command = [str(self._octave), *OPTIONS, "--eval", BOOT.format(size=len(_driver()))]
+        profile = Profile(readable=readable_paths(self._octave))
+        worker = self._worker = self._runner.start(profile, self._memory, command)
+        try:
+            with worker.limited(TRUSTED_SECONDS):
+                replies = _ask(worker, _driver() + request)
+                version, left_out = messages.read_text(replies.read()), replies.read().decode()
+        except StoppedError:
+            raise CannotGradeError(
+                f"{self._octave} does not start as a worker: install GNU Octave with {INSTALL}"
+            ) from None
+        self._versions = {"octave": version}
+        self.notes = [
+            f"Left out: {program.units[name].source.path}, which would hide the built-in {name}."
+            for name, flag in zip(program.helpers, left_out, strict=True)
+            if flag == "1"
+        ]
+        return worker
+
+    def _read_run(
+        self, program: Program, task: str, outcomes: list[tuple[Any, str]], called: frozenset[str]
+    ) -> Run:
+        results = [value for value, _ in outcomes]
+        for index, problem in enumerate(results):
+            if isinstance(problem, messages.Problem):
+                results[index] = explain(problem, task, program.units)
+                if problem.identifier == "Octave:bad-alloc":
+                    self.close()  # it may still hold what it filled
+                    message = memory_breach(self._memory).message
+                    stop = Raised("error", message, results[index].frames)
+                    return Run([stop] * len(results), called=called, stopped_at=index)
+        printed = {index: output for index, (_, output) in enumerate(outcomes) if output}
+        return Run(results, printed, called)
+
+
+def _ask(worker: Worker, request: bytes) -> messages.Replies:
+    worker.process.requests.write(request)
+    worker.process.requests.flush()
+    return messages.Replies(worker.process.replies)
+
+
+@cache
+def _driver() -> bytes:
+    return Path(__file__).with_name("driver.m").read_text("ascii").encode()
