@@ -78,12 +78,16 @@ class Examination:
         if result.status == "passed":
             return result
         if not suspects:
-            spoilers = [n for n in needs if n in called and self.attempts[n].changes_arguments()]
+            spoilers = [n for n in needs if n in called and self._overwrites_by_itself(n)]
             return self._spoiled(attempt, result, spoilers) if spoilers else result
         broken = [name for name in needs if self.final[name].failed_groups()]
         if self.lab.folders.is_kit:
             return self._blocked(attempt, [n for n in broken if n in called] or suspects)
         return self._regraded(attempt, result, broken) if broken else result
+
+    def _overwrites_by_itself(self, name: str) -> bool:
+        called = self.attempts[name].phases[0].run.called & self.attempts.keys()
+        return [each for each in called if self.attempts[each].changes_arguments()] == [name]
 
     def _blocked(self, attempt: Attempt, causes: list[str]) -> TaskResult:
         first = causes[0]
@@ -99,7 +103,7 @@ class Examination:
         return attempt
 
     def _spoiled(self, attempt: Attempt, result: TaskResult, spoilers: list[str]) -> TaskResult:
-        """A function that overwrites its arguments passes, and breaks its callers: the first pays."""
+        """Overwriting an argument breaks a function's callers, not itself. The first one pays."""
         cause = (
             f"{joined(spoilers)} overwrites an array that it is given, so later calls get other "
             "data. Operators such as -= change an array in place; make a new one instead."

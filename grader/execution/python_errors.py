@@ -118,7 +118,7 @@ KNOWN = (
     ),
     Known(
         "list_as_array",
-        "'(list|tuple)' object has no attribute|multiply sequence|: '(list|tuple)' and|and '(list|tuple)'",
+        "'(list|tuple)' object has no attribute|multiply sequence|operand.*'(list|tuple)'",
         "A plain list or tuple is used as if it were an array or a number. Check what this value "
         "is: a function may return several, and np.array turns a list into an array.",
     ),

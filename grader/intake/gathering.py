@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import stat
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,9 @@ LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "dist-pack
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT_FOLDERS = {"bin", "scripts", "lib", "lib64", "library", "include", "share", "etc"}
 ZIP_UTF8_FLAG = 0x800
+PACK_MARK = b"Written by grader pack"
+"""The comment of a zip that copies the code around it."""
+KIT_FILE = re.compile(r"((?:.*/)?)fixtures/[^/]+/lab\.py")
 
 
 class Member(NamedTuple):
@@ -153,6 +157,7 @@ class _Gatherer:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self.unreadable: list[str] = []
+        self.kits: set[str] = set()
         self.entries = 0
         self.total_bytes = 0
 
@@ -164,7 +169,10 @@ class _Gatherer:
                 raise _OverLimitError(f"it has more than {MAX_ENTRIES:,} files")
             if member.path.count("/") > 100:
                 raise _OverLimitError("its folders nest more than 100 deep")
-            listed.append(member)
+            if kit := KIT_FILE.fullmatch(member.path):
+                self.kits.add(kit[1])
+            else:
+                listed.append(member)
         for member in sorted(_without_environments(listed), key=lambda member: member.path):
             # Notepad adds .txt to a name without asking.
             path = member.path[:-4] if member.path.lower().endswith(".txt") else member.path
@@ -183,11 +191,7 @@ class _Gatherer:
         try:
             data = self._read(member, suffix, depth)
             if suffix == ".zip":
-                import zipfile
-
-                with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                    is_all = self.entries == 1
-                    self.take(members_of(archive, "" if is_all else f"{path}/"), depth + 1)
+                self._take_zip(data, path, depth)
             else:
                 while self.files.setdefault(path, data) != data:
                     path = f"again/{path}"  # a zip can hold one name twice
@@ -195,6 +199,14 @@ class _Gatherer:
             raise
         except Exception as error:  # zipfile raises a dozen kinds for a damaged archive
             self.unreadable.append(f"{path} cannot be read: {clean_name(str(error))[:200]}")
+
+    def _take_zip(self, data: bytes, path: str, depth: int) -> None:
+        import zipfile
+
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            is_copy = archive.comment == PACK_MARK and path[: path.rfind("/") + 1] in self.kits
+            if not is_copy:
+                self.take(members_of(archive, "" if self.entries == 1 else f"{path}/"), depth + 1)
 
     @staticmethod
     def _read(member: Member, suffix: str, depth: int) -> bytes:

@@ -106,7 +106,8 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
 
 def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple[Status, Failure]:
     index = phase.first_failure() or 0
-    case, value, _, mismatch = phase.verdicts[index]
+    verdict = phase.verdicts[index]
+    case, value, mismatch = verdict.case, verdict.value, verdict.mismatch
     assert mismatch is not None
     raised = value if isinstance(value, Raised) else None
     pairs = zip(parameters, case.arguments, strict=False)

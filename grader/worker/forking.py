@@ -109,7 +109,8 @@ def _end_all_of(user: int) -> None:
     helper = os.fork()
     if helper == 0:
         try:
-            os.setuid(user)
+            # Only the effective id is theirs, so that they cannot signal this process first.
+            os.setresuid(user + 1, user, user + 1)
             os.kill(-1, signal.SIGKILL)
         finally:
             exit_now(0)

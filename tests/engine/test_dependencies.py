@@ -75,7 +75,7 @@ def test_calling_a_later_task_earns_nothing(grade):
 
 
 def test_only_pass_or_fail_leaves_the_second_worker(grade):
-    spy = "if design_matrix(x_train, M) is not None: print('IN' + 'SIDE'); raise KeyError('IN' + 'SIDE')"
+    spy = "if design_matrix(x_train, M) is not None: s = 'IN' + 'SIDE'; print(s); raise KeyError(s)"
     source = starting_with("least_squares", spy, starting_with("design_matrix", "return None"))
     result = grade(source, staff=True)
     assert task(result, "least_squares").regraded_with == ("design_matrix",)
