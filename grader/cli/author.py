@@ -22,15 +22,29 @@ def labs(course: Path | None) -> None:
 
 
 @click.command()
+@click.argument("name", metavar="LAB")
+@click.option("--from", "original", metavar="LAB", help="Copy this bundled lab, with a new seed.")
+@click.option("--course", type=common.PATH, default=".", help="The course. By default this folder.")
+def new(name: str, original: str | None, course: Path) -> None:
+    """Start a lab that works at once."""
+    from grader.authoring.starting import start_lab
+
+    folders = start_lab(course, name, original)
+    click.echo(f"The solution is in {folders.reference()}, and the rest in {folders.fixtures}.")
+    click.echo(f"After a change, run `grader build` and `grader validate` in {folders.course}.")
+
+
+@click.command()
 @click.option("--seed", type=click.IntRange(0), help="Draw new hidden cases from this seed.")
 @common.lab
-@common.course
+@click.option("--course", type=common.PATH, help="The course. By default this folder.")
 def build(seed: int | None, lab: str | None, course: Path | None) -> None:
     """Freeze the cases into fixtures, and write the template."""
     from grader.authoring import building
     from grader.lab.course import Course
 
-    for folders in Course.find(course).labs(lab):
+    # Never the bundled course by default: from the wrong folder, that would change the install.
+    for folders in Course.find(course or Path.cwd()).labs(lab):
         public, hidden = building.build(folders, seed)
         click.echo(
             f"{folders.name}: {public} public and {hidden} hidden cases in {folders.fixtures}"
@@ -43,12 +57,13 @@ def build(seed: int | None, lab: str | None, course: Path | None) -> None:
 @common.course
 def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
     """Prove that right solutions pass, known mistakes fail, and all is current."""
-    from grader.authoring import mutating, validating
+    from grader.authoring import building, mutating, validating
     from grader.lab.course import Course
 
     is_sound = True
     for folders in Course.find(course).labs(lab):
-        found = validating.validate(folders)
+        with building.authors_faults():
+            found = validating.validate(folders)
         is_sound &= not found.faults
         counts = f"right solutions: {found.right_solutions}, known mistakes: {found.mistakes}"
         click.echo(f"{found.lab}: " + ("NOT SOUND" if found.faults else f"sound ({counts})"))
@@ -70,4 +85,4 @@ def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
     return int(not is_sound)
 
 
-COMMANDS = [labs, build, validate]
+COMMANDS = [labs, new, build, validate]

@@ -76,7 +76,9 @@ def _own_user(server: ForkServer, readable: Sequence[Path], secret: Sequence[Pat
     if os.geteuid() != 0:
         raise CannotConfineError("only root can run it as another user")
     taken = {account.pw_uid for account in pwd.getpwall()}
-    user = next(uid for uid in range(20_000 + os.getpid() % 40_000, 65_000) if uid not in taken)
+    # The odd id after it is for the process that ends whatever a worker leaves running.
+    even = range(20_000 + 2 * (os.getpid() % 20_000), 65_000, 2)
+    user = next(uid for uid in even if taken.isdisjoint((uid, uid + 1)))
     interpreter = server.describe()
     prefixes = tuple(interpreter["prefixes"])
     libraries = [Path(entry) for entry in interpreter["path"] if entry.startswith(prefixes)]

@@ -1,10 +1,14 @@
 """The private half of a lab, as its `cases.py` and `mistakes.py` write it."""
 
+import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from numbers import Real
+from typing import Any, Never
 
 from msgspec import Struct
+
+from grader.lab.modules import AuthorError
 
 MAX_CONDITION = 1e12
 # Real solutions by the normal equations err by under 0.6·cond·eps; the rest is for other BLAS.
@@ -18,11 +22,16 @@ class Tolerance(Struct, frozen=True, kw_only=True):
     overall: float = 0.0
     absolute: float = 0.0
 
+    def __post_init__(self) -> None:
+        amounts: list[Any] = [self.relative, self.overall, self.absolute]
+        if not all(isinstance(each, Real) and 0 <= float(each) < math.inf for each in amounts):
+            raise AuthorError("give a Tolerance single finite numbers that are not negative")
+
     @classmethod
     def for_condition(cls, condition: float, *, absolute: float = 0.0) -> "Tolerance":
         """Room for any backward-stable solve of a linear system with this condition number."""
         if not condition <= MAX_CONDITION:
-            raise ValueError(
+            raise AuthorError(
                 f"a condition number of {condition:.1e} is above {MAX_CONDITION:.0e}, so right "
                 "solutions would disagree: draw better conditioned inputs"
             )
@@ -44,7 +53,15 @@ class Case:
         group: str | None = None,
         tolerance: Tolerance | Sequence[Tolerance] | None = None,
         lower_bound: Callable[[Any], float] | None = None,
+        **named: Never,
     ) -> None:
+        if named:
+            raise AuthorError(f"Case takes no `{min(named)}=`: give the arguments by position")
+        each = tolerance if isinstance(tolerance, list | tuple) else [tolerance]
+        if tolerance is not None and not all(isinstance(one, Tolerance) for one in each):
+            raise AuthorError("write the tolerance as Tolerance(relative=...), or a list of those")
+        if lower_bound is not None and not callable(lower_bound):
+            raise AuthorError("`lower_bound` is a function: write `lambda point: ...`")
         self.arguments = arguments
         self.group = group
         self.tolerance = tolerance
@@ -58,6 +75,8 @@ class Function:
     """
 
     def __init__(self, function: Callable[..., object], *bound: object) -> None:
+        if not callable(function):
+            raise AuthorError("give Function the function itself, as in Function(f), not f(x)")
         self.function = function
         self.bound = bound
 
@@ -77,4 +96,6 @@ class Mistake(Struct, frozen=True):
 
 def mistake(task: str) -> Callable[[Callable[..., Any]], Mistake]:
     """Marks a known wrong solution of `task`. Its name and its docstring are what students read."""
+    if not isinstance(task, str):
+        raise AuthorError('name the task, as in @mistake("function_name")')
     return lambda function: Mistake(task, function)

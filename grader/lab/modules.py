@@ -10,6 +10,14 @@ from types import ModuleType
 from grader.errors import GraderError
 
 
+class AuthorError(ValueError):
+    """A misuse of `grader.lab`. Its message has the remedy, and `blamed_on` adds the place."""
+
+
+class LabCodeError(Exception):
+    """A fault in a check, objective or figure. It is no `GraderError`, so a batch goes on."""
+
+
 def run_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise GraderError(f"{path} is missing: docs/authors.md lists a lab's files")
@@ -45,9 +53,23 @@ def blamed_on(path: Path, task: str = "") -> Iterator[None]:
         yield
     except GraderError:
         raise
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else str(path)
-        during = f" (task {task})" if task else ""
-        raise GraderError(f"{place}{during}: {type(error).__name__}: {error}") from error
+    except LabCodeError as error:
+        raise GraderError(str(error)) from error
+    except (Exception, SystemExit) as error:
+        raise GraderError(described(error, path, task)) from error
+
+
+def described(error: BaseException, path: Path, task: str, remedy: str = "") -> str:
+    """The place is the last line that ran in `path` or in a module beside it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [(frame.filename, frame.lineno) for frame in frames]
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        places.append((error.filename or "", error.lineno))
+        text = f"{type(error).__name__}: {error.msg}"
+    own = [f"{file}, line {line}" for file, line in places if Path(file).parent == path.parent]
+    during = f" (task {task})" if task else ""
+    if isinstance(error, AuthorError):
+        return f"{own[-1] if own else path}{during}: {error}"
+    remedy = remedy or ("mend that line or what it is given" if own else "see docs/authors.md")
+    return f"{own[-1] if own else path}{during}: {' '.join(text.split()).rstrip('.:')}; {remedy}"
