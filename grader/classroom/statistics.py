@@ -117,7 +117,7 @@ def decisions(rows: Sequence[Row]) -> Decisions:
 
 
 def _is_about_numpy(reason: str) -> bool:
-    return reason.startswith("it crashes on numpy")
+    return "crashes on numpy" in reason
 
 
 def _cases(remarks: Iterable[tuple[str, Row]]) -> list[Case]:
