@@ -81,7 +81,7 @@ def two_logistic_costs(work, axes):
 
 def separating_line(work, axes):
     y = np.repeat([0.0, 1.0], 40)
-    points = np.random.default_rng(3).normal(1.6, 0.75, (80, 2)) + 1.2 * y[:, None]
+    points = np.random.RandomState(3).normal(1.6, 0.75, (80, 2)) + 1.2 * y[:, None]
     X = scaled(work, points, points)
     theta = flat(work.fit_logistic(X.copy(), y.copy()))
     missed = flat(work.predict(theta.copy(), X.copy())) != y

@@ -43,8 +43,8 @@ def sigmoid(z):
     z: a number, a vector or a matrix
     Returns g of each entry, in the shape of z.
     """
-    # logaddexp(0, t) is ln(1 + e^t), computed without forming e^t, which overflows above t = 709.
-    return np.exp(-np.logaddexp(0, -z))
+    # For a negative z this is e^z / (e^z + 1). No exponent is positive, so nothing overflows.
+    return np.exp(np.minimum(z, 0)) / (1 + np.exp(-np.abs(z)))
 
 
 def squared_logistic_cost(theta, X, y):
@@ -65,7 +65,7 @@ def logistic_cost(theta, X, y):
     """
     scores = X @ theta
     # h rounds to 1 above a score of 37, so the logarithms are taken on paper:
-    # −ln h = ln(1 + e^(−z)) and −ln(1 − h) = ln(1 + e^z).
+    # −ln h = ln(1 + e^(−z)) and −ln(1 − h) = ln(1 + e^z). logaddexp never forms the power.
     losses = y * np.logaddexp(0, -scores) + (1 - y) * np.logaddexp(0, scores)
     return np.mean(losses), X.T @ (sigmoid(scores) - y) / len(y)
 
