@@ -9,6 +9,7 @@ import pytest
 
 from grader import api
 from grader.errors import GraderError
+from grader.execution.confinement import CannotConfineError
 from grader.lab.course import Course
 from grader.reports.terminal import failure_lines, inert, summary
 from grader.reports.wording import sentence
@@ -53,16 +54,24 @@ def _explanation(task: TaskResult) -> list[str]:
 
 class SubmissionPlugin:
     def __init__(self, config: pytest.Config) -> None:
-        self.options = config.option
+        self.config = config
         self.result: Result | None = None
 
     def _grade(self) -> Result:
         """As `check` in a kit, and as `grade` in a course."""
-        path, lab, course = self.options.submission, self.options.lab, self.options.course
-        labs = Course.find(Path(course) if course else None, untrusted=Path(path)).labs()
-        if all(each.is_kit for each in labs):
+        options = self.config.option
+        lab, course = options.submission_lab, options.submission_course
+        if not options.submission:
+            kit = self.config.rootpath
+            return api.check(kit, lab=lab, course=course or kit)
+        path = Path(options.submission)
+        if all(each.is_kit for each in Course.find(Path(course) if course else None).labs()):
             return api.check(path, lab=lab, course=course)
-        return api.grade(path, lab=lab, course=course, unconfined=self.options.unconfined)
+        try:
+            return api.grade(path, lab=lab, course=course, unconfined=options.submission_unconfined)
+        except CannotConfineError as error:
+            advice = str(error).replace("--unconfined", "--submission-unconfined")
+            raise GraderError(advice) from None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Any:

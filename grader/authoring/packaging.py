@@ -2,16 +2,15 @@
 
 import base64
 import hashlib
-import io
 import re
-import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from importlib import metadata
 from pathlib import Path
 
 from grader import __version__
 from grader.errors import GraderError
 from grader.files import write_atomically
+from grader.intake.packing import zipped
 from grader.lab.course import FOLDERS, PACKAGE
 
 NAME = "labgrader"
@@ -68,14 +67,3 @@ def _engine_files() -> dict[str, bytes]:
 def _record_line(name: str, data: bytes) -> str:
     digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
     return f"{name},sha256={digest},{len(data)}\n"
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same bytes for the same files, whenever it is made."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16  # a plain Unix file
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()

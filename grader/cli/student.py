@@ -10,18 +10,63 @@ from grader.cli import common
 
 @click.command()
 @click.argument("path", type=common.PATH, default=".")
+@click.option("--watch", is_flag=True, help="Check again whenever a file is saved.")
 @common.lab
 @common.course
 @common.python
 @common.json_file
 @common.html_file
-def check(path: Path, json_file: Path | None, html_file: Path | None, **options: Any) -> int:
+def check(
+    path: Path, watch: bool, json_file: Path | None, html_file: Path | None, **options: Any
+) -> int:
     """Check your own solution on the public cases."""
     from grader import api
 
+    if watch:
+        _watch(path, json_file, html_file, options)
+        return 0
     result = api.check(path, **options)
     common.show(result, json_file, html_file)
     return 3 if result.outcome == "grader_error" else int(not result.full_marks)
 
 
-COMMANDS = [check]
+def _watch(
+    path: Path, json_file: Path | None, html_file: Path | None, options: dict[str, Any]
+) -> None:
+    import time
+    from contextlib import closing, suppress
+
+    from grader.reports.terminal import inert
+    from grader.student.watching import verdicts
+
+    with suppress(KeyboardInterrupt), closing(verdicts(path, **options)) as stream:
+        for verdict in stream:
+            click.clear()
+            if isinstance(verdict, Exception):
+                click.secho(inert(str(verdict)), fg="yellow")
+            else:
+                common.show(verdict, json_file, html_file)
+            now = time.strftime("%H:%M:%S")
+            click.secho(f"\nChecked at {now}. Save to check again; Ctrl+C stops.\n", dim=True)
+
+
+@click.command()
+@click.argument("path", type=common.PATH, default=".")
+@common.lab
+@common.course
+@common.python
+def pack(path: Path, **options: Any) -> int:
+    """Check your solution, then write the zip to hand in."""
+    from grader.reports.terminal import inert
+    from grader.student import packing
+
+    packed = packing.pack(path, **options)
+    common.show(packed.result)
+    click.echo(f"\nPacked {inert(', '.join(packed.files))}")
+    click.secho(inert(f"Wrote {packed.path}"), bold=True)
+    for warning in packed.warnings:
+        click.secho(inert(f"Warning: {warning}"), fg="red", bold=True)
+    return 3 if packed.result.outcome == "grader_error" else 0
+
+
+COMMANDS = [check, pack]

@@ -19,7 +19,15 @@ from grader.errors import GraderError
 from grader.worker import scratch
 
 BOOT = Path(__file__).resolve().parent.parent / "worker" / "boot.py"
-INHERITED = ("SYSTEMROOT", "WINE", "LD_LIBRARY_PATH", "DYLD_", "OPENBLAS_CORETYPE", "OPENBLAS_L2")
+INHERITED = (
+    "SYSTEMROOT",
+    "WINDIR",
+    "WINE",
+    "LD_LIBRARY_PATH",
+    "DYLD_",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2",
+)
 ONE_THREAD = (
     "OPENBLAS_NUM_THREADS",
     "OMP_NUM_THREADS",
@@ -98,8 +106,26 @@ class Spawner:
     def __init__(self, python: str) -> None:
         self.python = python
         self.scratch = _new_scratch()
+        self._started = 0
+        self._spare: tuple[int, Process] | None = None
 
     def start(self, memory: int, command: Sequence[str] = ()) -> Process:
+        if command:
+            return self._spawn(memory, command)
+        if self._spare and self._spare[0] != memory:
+            self._drop_spare()
+        process = self._spare[1] if self._spare else self._spawn(memory)
+        # A second worker is seldom the last, as under --watch: the next loads numpy meanwhile.
+        self._started += 1
+        self._spare = (memory, self._spawn(memory)) if self._started > 1 else None
+        return process
+
+    def _drop_spare(self) -> None:
+        if self._spare:
+            self._spare[1].finish()
+        self._spare = None
+
+    def _spawn(self, memory: int, command: Sequence[str] = ()) -> Process:
         child = subprocess.Popen(
             command or [self.python, str(BOOT), "serving", str(memory)],
             stdin=subprocess.PIPE,
@@ -125,6 +151,7 @@ class Spawner:
         return Process(pid, requests, replies, self.scratch, lambda: _kill_group(pid), finish)
 
     def close(self) -> None:
+        self._drop_spare()
         with contextlib.suppress(OSError):
             self.scratch.rmdir()
 

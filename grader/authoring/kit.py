@@ -1,0 +1,119 @@
+"""`grader kit`: what students get. Each file is put in by name, so nothing private can slip in."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, select_autoescape
+
+from grader.authoring.handout import handout_body
+from grader.authoring.packaging import EngineWheel
+from grader.authoring.stubs import template_files
+from grader.authoring.validating import staleness
+from grader.authoring.workshop import open_workshop
+from grader.errors import GraderError
+from grader.execution.runner import Runner, version_tuple
+from grader.files import write_atomically
+from grader.grading import grade_submission
+from grader.intake.gathering import gather_path
+from grader.intake.packing import zip_name, zipped
+from grader.intake.submission import read_submission
+from grader.lab.course import LabFolders
+from grader.lab.loaded import LoadedLab
+from grader.lab.pins import PINNED, REQUIREMENTS
+from grader.reports import html
+from grader.reports.wording import advice, to_fix
+
+PUBLIC_FIXTURES = ("lab.py", "public.pkl")
+ENGINE_FOLDER = "engine"
+OLDEST_PYTHON = (3, 11)
+STAFF_LIBRARIES = (
+    *("landlockpy", "pyseccomp"),  # confinement
+    *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
+    *("filelock", "pyyaml", "tqdm", "tzdata"),  # classes and platforms
+)
+
+
+def write_kit(
+    folders: LabFolders, out: Path, *, language: str = "python", python: Path | None = None
+) -> dict[str, bytes]:
+    """Writes a folder, or a zip if `out` is named so. Returns the kit's files."""
+    is_zip = out.suffix.lower() == ".zip"
+    if out.exists() and (is_zip or not out.is_dir() or any(out.iterdir())):
+        raise GraderError(f"{out} exists and may hold someone's work: remove it, or change --out")
+    files = _kit_files(folders, language, python)
+    if is_zip:
+        write_atomically(out, zipped({f"{folders.name}/{n}": data for n, data in files.items()}))
+    else:
+        for name, data in files.items():
+            write_atomically(out / name, data)
+    return files
+
+
+def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[str, bytes]:
+    with open_workshop(folders) as workshop:
+        if fault := next(staleness(workshop), None):
+            raise GraderError(fault)
+    lab = LoadedLab(folders, hidden=False)
+    if language not in lab.interfaces:
+        choices = " or ".join(lab.interfaces)
+        raise GraderError(f"{lab.name} has no {language} version: --language can be {choices}")
+    interface = lab.interfaces[language]
+    versions = _grading_versions(lab, python)
+    # The pins alone decide numpy and scipy, which may be older than the engine asks for.
+    wheel = EngineWheel(without=(*STAFF_LIBRARIES, *PINNED))
+    handout = folders.fixtures / "handout.md"
+    values = {
+        "title": lab.declared.title,
+        "language": language,
+        "files": list(dict.fromkeys(interface.files.values())),
+        "given": interface.given,
+        "has_handout": handout.is_file(),
+        "zip_name": zip_name(lab.name),
+        "python": "{}.{}".format(*max(version_tuple(versions["python"]), OLDEST_PYTHON)),
+        "libraries": PINNED,
+        "versions": versions,
+        "engine_folder": ENGINE_FOLDER,
+        "engine_version": wheel.version,
+    }
+    templates = _templates()
+    texts = {
+        name: templates.get_template(f"{name}.jinja").render(values)
+        for name in ("README.md", REQUIREMENTS, "pytest.ini")
+    }
+    if handout.is_file():
+        page = templates.get_template("handout.html")
+        texts["handout.html"] = page.render(values, body=handout_body(handout))
+    for path, text in template_files(folders, {language: interface}).items():
+        texts[path.relative_to(folders.template(language)).as_posix()] = text
+    return {
+        **{name: text.encode() for name, text in texts.items()},
+        **{
+            f"fixtures/{lab.name}/{n}": (folders.fixtures / n).read_bytes() for n in PUBLIC_FIXTURES
+        },
+        f"{ENGINE_FOLDER}/{wheel.name}": wheel.content,
+    }
+
+
+def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
+    """Learned by checking the reference, which also shows that the kit can be passed with them."""
+    reference = lab.folders.reference()
+    with Runner("none", python=python) as runner:
+        result = grade_submission(read_submission(gather_path(reference)), lab, runner)
+    if not result.full_marks:
+        faults = [f"{task.name}: {advice(task)}" for task in to_fix(result)]
+        fault = result.reason or [*faults, *(each.message for each in result.violations)][0]
+        raise GraderError(
+            f"{reference} fails the public cases under {runner.python} ({fault}): "
+            "run `grader build`, or choose another --python"
+        )
+    return result.environment.versions
+
+
+def _templates() -> Environment:
+    """The handout extends the reports' base page."""
+    folders = [
+        Path(__file__).with_name("kit_templates"),
+        Path(html.__file__).with_name("templates"),
+    ]
+    return html.environment().overlay(
+        loader=FileSystemLoader(folders), autoescape=select_autoescape(), keep_trailing_newline=True
+    )

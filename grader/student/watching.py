@@ -1,0 +1,63 @@
+"""`grader check --watch`: a verdict at the start, and another after each save."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import watchfiles
+
+from grader.api import Grader
+from grader.errors import GraderError
+from grader.intake.gathering import LITTER, MAX_BYTES
+from grader.lab.course import Course
+from grader.results import Result
+
+# A save that takes longer than this is checked twice, and the second verdict replaces the first.
+QUIET_MS = 2
+GATHER_MS = 200
+IDLE_MS = 100
+# A folder that is moved or deleted has no suffix, and Notepad adds .txt to a name.
+SUFFIXES = {*MAX_BYTES, "", ".txt"}
+
+
+def verdicts(
+    path: Path, *, lab: str | None = None, course: Path | None = None, python: Path | None = None
+) -> Generator[Result | GraderError | OSError, None, None]:
+    """Errors are verdicts too, since the next save may mend them."""
+    if not path.exists():
+        raise GraderError(f"{path} does not exist")
+    found = Course.for_student(path, course)
+    found.labs(lab)  # no save can mend a wrong --lab
+    with Grader(lab=lab, course=found.root, python=python, hidden=False) as grader:
+        for _ in _saves(path.resolve()):
+            try:
+                yield grader.grade(path)
+            except (GraderError, OSError) as error:
+                yield error
+
+
+def _saves(path: Path) -> Iterator[None]:
+    # Many editors save by replacing the file, so it is the folder that is watched.
+    folder = path if path.is_dir() else path.parent
+
+    def matters(change: watchfiles.Change, name: str) -> bool:
+        changed = Path(name)
+        if folder != path:
+            return changed == path
+        parts = changed.parts[len(folder.parts) :]
+        is_litter = any(part.startswith(".") or part in LITTER for part in parts)
+        return bool(parts) and not is_litter and changed.suffix.lower() in SUFFIXES
+
+    batches = watchfiles.watch(
+        folder,
+        watch_filter=matters,
+        step=QUIET_MS,
+        debounce=GATHER_MS,
+        rust_timeout=IDLE_MS,
+        yield_on_timeout=True,
+        recursive=folder == path,
+        ignore_permission_denied=True,
+    )
+    # The first verdict waits until the watch has begun, so that no save falls in between.
+    for index, changes in enumerate(batches):
+        if changes or index == 0:
+            yield
