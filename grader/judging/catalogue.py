@@ -17,8 +17,12 @@ from grader.plain import Opaque
 # always far less than its distance from the right answer.
 SLACK_OF_SIZE = 1e-4
 SLACK_OF_DISTANCE = 0.01
-# Two runs of iterative solvers on the same wrong problem stop at different points.
-NEARNESS = 0.3
+# Two solvers of the same wrong problem stop at different points. On an easy case these are close,
+# as a share of their distance from the right one. On a hard case only their objectives are alike.
+NEARNESS = 0.05
+GAP_FACTOR = 2
+# A gap beyond this comes from steps that grow without bound, and its size means nothing.
+DIVERGED = 1e6
 
 
 class Signature(NamedTuple):
@@ -52,7 +56,36 @@ def _signatures(task: LoadedTask, cases: CaseSet, name: str) -> list[Signature]:
 
 
 def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict]) -> bool:
-    return all(map(resembles, [task] * len(verdicts), verdicts, _signatures(task, cases, name)))
+    pairs = zip(verdicts, _signatures(task, cases, name), strict=True)
+    return all(_agrees(task, verdict, known) for verdict, known in pairs)
+
+
+def is_ruled_out(task: LoadedTask, name: str, public: Sequence[Verdict], within: float) -> bool:
+    """Whether a case that the mistake fails was solved `within` this share of the allowed gap."""
+    return any(
+        verdict.gap
+        and verdict.gap.reached <= within * verdict.gap.allowed
+        and not _agrees(task, verdict, known)
+        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+    )
+
+
+def _agrees(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
+    if resembles(task, verdict, known):
+        return True
+    point = _point(verdict.case, known)
+    if verdict.gap is None or point is None:
+        return False
+    found, wanted = verdict.gap.reached, verdict.gap.at(point)
+    if wanted > DIVERGED:
+        return verdict.mismatch is not None
+    return max(found, wanted) <= GAP_FACTOR * min(found, wanted) + verdict.gap.allowed
+
+
+def _point(case: LoadedCase, known: Signature) -> list[Array] | None:
+    """The mistake's result, if it has the expected shapes."""
+    parts = [part for part, _ in known.parts or ()]
+    return parts if [p.shape for p in parts] == [e.shape for e in case.expected] else None
 
 
 def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> bool:
@@ -74,13 +107,13 @@ def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
         return _same_structure(verdict.value, known.value)
     found = split(verdict.value, len(task.parts))
     return found is not None and all(
-        _is_near(task, verdict, as_numbers(part), *expected)
-        for part, expected in zip(found, known.parts, strict=True)
+        _is_near(task, as_numbers(part), right, *expected)
+        for part, right, expected in zip(found, verdict.case.expected, known.parts, strict=True)
     )
 
 
 def _is_near(
-    task: LoadedTask, verdict: Verdict, found: Array | None, known: Array, slack: Array
+    task: LoadedTask, found: Array | None, right: Array, known: Array, slack: Array
 ) -> bool:
     found = None if found is None else in_shape(found, known.shape)
     if found is None:
@@ -91,12 +124,8 @@ def _is_near(
     if not finite.all():
         same_places = np.array_equal(finite, np.isfinite(found))
         return same_places and is_close(np.where(finite, found - known, 0), np.zeros(()), slack)
-    right = verdict.case.expected[0]
     if task.declared.objective is None or known.shape != right.shape:
         return False
-    # Where the mistake changes nothing, any passing point is the same answer.
-    if verdict.mismatch is None and is_close(known, right, slack + 1e-6 * np.abs(right).max()):
-        return True
     return bool(np.linalg.norm(found - known) <= NEARNESS * np.linalg.norm(right - known))
 
 
@@ -116,6 +145,6 @@ def _same_structure(found: Any, known: Any) -> bool:
 def is_telling(task: LoadedTask, name: str, public: Sequence[Verdict]) -> bool:
     """Many different faults raise or give noise, so a match needs a wrong value that it shares."""
     return any(
-        verdict.mismatch and not isinstance(known.value, Opaque)
+        verdict.mismatch and not isinstance(known.value, Opaque) and resembles(task, verdict, known)
         for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
     )

@@ -12,14 +12,30 @@ from grader.lab.loaded import LoadedTask
 
 
 class Diagnosis(NamedTuple):
-    name: str
+    name: str | None
+    """None for advice that names no cause."""
     hint: str
 
 
+# A case counts as solved exactly within this share of the allowed gap. A problem that is slightly
+# off passes some cases, but not so well.
+EXACTLY = 0.01
+
 NOT_CONVERGED = Diagnosis(
     "not_converged",
-    "Your method reaches the minimum on the easier cases, so it solves the right problem. On the "
-    "others it has not converged: check the number of steps, the step size and the stopping rule.",
+    "Your method finds the exact minimum on the easier cases, so it aims at the right problem. On "
+    "the others it has not converged: check the number of steps, the step size, the stopping rule "
+    "and any smoothing.",
+)
+DIVERGED = Diagnosis(
+    "diverged",
+    "The objective at your result is over a million times its minimum. If your method takes steps, "
+    "see whether each one lowers it: they may be too long, or go in the wrong direction.",
+)
+OFF_THE_MINIMUM = Diagnosis(
+    None,
+    "Print the objective as your method runs. If it settles above the minimum, you solve another "
+    "problem: compare each term and factor with the task's formula.",
 )
 
 
@@ -35,7 +51,7 @@ def diagnose(
             _known_mistake(task, public, hidden)
             or _known_error(public)
             or _general_pattern(task, parameters, public, hidden)
-            or _unfinished(task, public)
+            or _missed_minimum(task, public, hidden)
         )
 
 
@@ -44,8 +60,8 @@ def _known_mistake(
 ) -> Diagnosis | None:
     for name, hint in task.hints.items():
         if (
-            catalogue.fits(task, task.public, name, public)
-            and catalogue.is_telling(task, name, public)
+            catalogue.is_telling(task, name, public)
+            and catalogue.fits(task, task.public, name, public)
             and not (hidden and task.hidden and not catalogue.fits(task, task.hidden, name, hidden))
         ):
             return Diagnosis(name, hint)
@@ -72,7 +88,19 @@ def _general_pattern(
     return None
 
 
-def _unfinished(task: LoadedTask, public: Sequence[Verdict]) -> Diagnosis | None:
-    """A solver of another problem misses even the easy cases; an unfinished one does not."""
-    kinds = {verdict.mismatch.kind if verdict.mismatch else None for verdict in public}
-    return NOT_CONVERGED if kinds == {"gap", None} else None
+def _missed_minimum(
+    task: LoadedTask, public: Sequence[Verdict], hidden: Sequence[Verdict]
+) -> Diagnosis | None:
+    """Passing some cases proves little: on a trivial one, many problems share a minimiser. A solver
+    is unfinished only if the cases that it solves exactly expose every known wrong problem."""
+    missed = [v.gap.reached for v in public if v.gap and v.mismatch and v.mismatch.kind == "gap"]
+    if any(gap > catalogue.DIVERGED for gap in missed):
+        return DIVERGED
+    if len(missed) < sum(verdict.mismatch is not None for verdict in public):
+        return None
+    is_unfinished = (
+        task.hints
+        and all(verdict.mismatch.kind == "gap" for verdict in hidden if verdict.mismatch)
+        and all(catalogue.is_ruled_out(task, name, public, EXACTLY) for name in task.hints)
+    )
+    return NOT_CONVERGED if is_unfinished else OFF_THE_MINIMUM

@@ -1,9 +1,10 @@
 """Whether each case passed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from grader.execution.session import Raised
 from grader.judging.comparing import Mismatch, compare, conform, non_finite
@@ -12,13 +13,27 @@ from grader.lab.declaration import Objective
 from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
 
 
-class Verdict(NamedTuple):
+class Gap(NamedTuple):
+    """How far the objective is above its minimum, as a share of that minimum."""
+
+    reached: float
+    allowed: float
+    at: Callable[[Sequence[Array]], float]
+    """The same measure for another result of the case."""
+
+
+class Verdict(Struct, frozen=True):
     case: LoadedCase
     value: Any
     """As returned, or `Raised`."""
     arrays: list[Array] | None
     """Its parts in the expected shapes, if it has those."""
     mismatch: Mismatch | None
+    gap: Gap | None = None
+    """For a task with an objective, if the result has the expected shapes."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.case, self.value, self.arrays, self.mismatch))
 
 
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
@@ -40,12 +55,13 @@ def _verdict(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> V
     if declared.objective is None and declared.check is None:
         return Verdict(case, value, arrays, compare(arrays, case, task.parts))
     mismatch = non_finite(arrays, task.parts)
-    if mismatch is None and declared.objective:
-        mismatch = _gap(declared.objective, solution, whole(arrays), case)
+    gap = _gap(declared.objective, solution, arrays, case) if declared.objective else None
+    if mismatch is None and gap and not gap.reached <= gap.allowed:
+        mismatch = Mismatch("gap", 0, lambda: _shortfall(gap, _optimum(case)))
     if mismatch is None and declared.check:
         problem = declared.check(whole(arrays), whole(case.expected), *case.arguments)
         mismatch = None if problem is None else Mismatch("check", 0, lambda: str(problem))
-    return Verdict(case, value, arrays, mismatch)
+    return Verdict(case, value, arrays, mismatch, gap)
 
 
 def whole(arrays: Sequence[Array]) -> Any:
@@ -59,19 +75,27 @@ def objective_at(
     return float(np.asarray(objective.value(solution, point, *arguments), float).item())
 
 
-def _gap(objective: Objective, solution: Any, point: Any, case: LoadedCase) -> Mismatch | None:
-    optimum = case.frozen.optimum
-    assert optimum is not None
-    reached = objective_at(objective, solution, point, case.arguments)
-    gap = (reached - optimum) / abs(optimum)
-    if gap <= objective.gap:
-        return None
-    return Mismatch(
-        "gap",
-        0,
-        lambda: (
-            f"the objective at your result is {number(reached)}, but its minimum is "
-            f"{number(optimum)} ({number(100 * gap, 3)}% above, "
-            f"allowed {number(100 * objective.gap)}%)"
-        ),
+def _optimum(case: LoadedCase) -> float:
+    assert case.frozen.optimum is not None
+    return case.frozen.optimum
+
+
+def _gap(objective: Objective, solution: Any, arrays: Sequence[Array], case: LoadedCase) -> Gap:
+    def at(parts: Sequence[Array]) -> float:
+        if not all(np.isfinite(part).all() for part in parts):
+            return np.inf
+        reached = objective_at(objective, solution, whole(parts), case.arguments)
+        # An overflow gives NaN or either infinity, and none of them may pass.
+        return (reached - _optimum(case)) / abs(_optimum(case)) if np.isfinite(reached) else np.inf
+
+    return Gap(at(arrays), objective.gap, at)
+
+
+def _shortfall(gap: Gap, optimum: float) -> str:
+    if gap.reached == np.inf:
+        return f"the objective at your result is not finite, but its minimum is {number(optimum)}"
+    share = f"{number(100 * gap.reached, 3)}% above, " if gap.reached < 9.9 else ""
+    return (
+        f"the objective at your result is {number(optimum + gap.reached * abs(optimum))}, but its "
+        f"minimum is {number(optimum)} ({share}allowed {number(100 * gap.allowed)}%)"
     )
