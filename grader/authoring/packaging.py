@@ -15,6 +15,8 @@ from grader.lab.course import FOLDERS, PACKAGE
 
 NAME = "labgrader"
 WHEEL = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+# Inside the package: the bundled course, when installed from a wheel, and the lab of `grader new`.
+SOLUTIONS = (*FOLDERS, "authoring/starter")
 
 
 def engine_wheel(folder: Path, *, without: Collection[str] = ()) -> Path:
@@ -54,11 +56,10 @@ class EngineWheel:
 
 
 def _engine_files() -> dict[str, bytes]:
-    """Installed from a wheel, the package also holds the bundled course, which stays behind."""
     return {
         f"grader/{inside.as_posix()}": path.read_bytes()
         for path in sorted(PACKAGE.rglob("*"))
-        if (inside := path.relative_to(PACKAGE)).parts[0] not in FOLDERS
+        if not any(map((inside := path.relative_to(PACKAGE)).is_relative_to, SOLUTIONS))
         and not any(part == "__pycache__" or part.startswith(".") for part in inside.parts)
         and path.is_file()
     }

@@ -61,5 +61,6 @@ def test_the_page_loads_nothing_and_fits_a_phone(fresh_kit):
         page.goto(address)
         top, bottom = (page.locator("mfrac > *").nth(index).bounding_box() for index in (0, 1))
         assert top["y"] + top["height"] <= bottom["y"]
+        assert "Zięba" in page.inner_text("body")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert requests == [address]

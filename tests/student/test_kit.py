@@ -36,7 +36,7 @@ def private_lines():
     files += [*FIXTURES.glob("right/*.py"), *FIXTURES.glob("mistakes/*.py")]
     lines = {line.strip() for file in files for line in file.read_bytes().splitlines()}
     lines = {line for line in lines if len(line) > 45 and line not in public}
-    lines = {line for line in lines if not line.startswith((b"from ", b"import ", b'"""'))}
+    lines = {line for line in lines if not line.startswith((b"from ", b"import "))}
     assert len(lines) > 100
     return {*lines, (FIXTURES / "seed.txt").read_bytes().strip()}
 

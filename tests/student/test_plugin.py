@@ -6,7 +6,7 @@ import sys
 from helpers import LAB, RIGHT, ROOT, linux_only, run_grader, write
 
 WRONG = (
-    f"{RIGHT}\n\ndef mean_squared_error(x, y, w):\n    return np.sum((y - polynomial(x, w)) ** 2)\n"  # noqa: E501
+    f"{RIGHT}\n\ndef mean_squared_error(x, y, w):\n    return np.sum((y - polynomial(x, w)) ** 2)\n"
 )
 UNCONFINED = [] if sys.platform == "linux" else ["--submission-unconfined"]
 
