@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.authoring.freezing import TaskFreezer
+from grader.authoring.proofreading import proofread, rehearse
 from grader.authoring.stubs import template_files
-from grader.authoring.workshop import Workshop, open_workshop
+from grader.authoring.workshop import open_workshop
 from grader.errors import GraderError
 from grader.files import write_atomically
-from grader.judging.verdicts import whole
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import Fixture, Interface, read_fixture, write_fixture
 from grader.lab.loaded import LoadedTask
@@ -24,14 +24,14 @@ def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int]:
     """Returns the numbers of public and hidden cases. A new seed changes only the hidden ones."""
     seed = read_seed(folders) if seed is None else seed
     with open_workshop(folders) as workshop, authors_faults():
-        _refuse_stray_modules(workshop)
+        proofread(workshop)
         public, hidden = {}, {}
         for task in workshop.declared.tasks:
             stand_in(folders, workshop.interfaces["python"].files, task.name)  # checks the order
             freezer = TaskFreezer(workshop, task)
             public[task.name] = freezer.freeze([0])
             hidden[task.name] = freezer.freeze([1, seed], known=public[task.name].cases)
-            _rehearse(workshop, LoadedTask(task, (), public[task.name], hidden[task.name]))
+            rehearse(workshop, LoadedTask(task, (), public[task.name], hidden[task.name]))
     recipe = workshop.recipe()
     interfaces = _with_history(workshop.interfaces, folders.fixtures / "public.pkl")
     write_atomically(folders.fixtures / "seed.txt", f"{seed}\n")
@@ -54,32 +54,6 @@ def authors_faults() -> Iterator[None]:
         yield
     except LabCodeError as error:
         raise GraderError(str(error)) from error
-
-
-def _refuse_stray_modules(workshop: Workshop) -> None:
-    """A right version of a task, which stands in for a student's, is cut from the tasks' files."""
-    interface = workshop.interfaces["python"]
-    for path in sorted(workshop.folders.reference().glob("[!.]*.py")):
-        if path.name not in (*interface.files.values(), *interface.given):
-            raise GraderError(
-                f"{path} holds no task, or only tasks that a later file defines again: move its "
-                "code into a task's file, list it under `given` in lab.py, or remove it"
-            )
-
-
-def _rehearse(workshop: Workshop, task: LoadedTask) -> None:
-    """Runs the task's check and figure on the reference's results."""
-    check, figure = task.declared.check, task.declared.figure
-    cases = [case for each in (task.public, task.hidden) if each for case in each.cases]
-    for case in cases:
-        expected = whole(case.expected)
-        if check and (problem := check(expected, expected, *case.arguments)):
-            raise GraderError(
-                f"{workshop.folders.fixtures / 'lab.py'} (task {task.name}): the check refuses the "
-                f"reference's own result ({problem}): mend the check or the reference"
-            )
-    if figure:
-        figure.draw(whole(cases[0].expected), *cases[0].arguments)
 
 
 def read_seed(folders: LabFolders) -> int:

@@ -57,6 +57,9 @@ class Case:
     ) -> None:
         if named:
             raise AuthorError(f"Case takes no `{min(named)}=`: give the arguments by position")
+        for argument in arguments:
+            if isinstance(argument, list | tuple) and any(map(_is_function, argument)):
+                raise AuthorError("a list holds a function: make it an argument of its own")
         each = tolerance if isinstance(tolerance, list | tuple) else [tolerance]
         if tolerance is not None and not all(isinstance(one, Tolerance) for one in each):
             raise AuthorError("write the tolerance as Tolerance(relative=...), or a list of those")
@@ -79,6 +82,10 @@ class Function:
             raise AuthorError("give Function the function itself, as in Function(f), not f(x)")
         self.function = function
         self.bound = bound
+
+
+def _is_function(value: object) -> bool:
+    return callable(value) or isinstance(value, Function)
 
 
 class Mistake(Struct, frozen=True):

@@ -111,10 +111,17 @@ class LoadedLab:
 
     def _read(self, name: str) -> Fixture:
         fixture = read_fixture(self.folders.fixtures / name)
-        frozen = {task: {c.group for c in each.cases} for task, each in fixture.tasks.items()}
-        if frozen != {task.name: set(task.groups) for task in self.declared.tasks}:
+        frozen = {
+            task: {(case.group, case.optimum is None) for case in each.cases}
+            for task, each in fixture.tasks.items()
+        }
+        declared = {
+            task.name: {(group, task.objective is None) for group in task.groups}
+            for task in self.declared.tasks
+        }
+        if frozen != declared:
             raise GraderError(
-                f"the tasks or groups of {self.name} changed since {name} was built: "
+                f"the tasks, groups or objectives of {self.name} changed since {name} was built: "
                 "run `grader build`"
             )
         return fixture
@@ -140,7 +147,8 @@ def read_declaration(folders: LabFolders) -> Lab:
     earlier: list[str] = []
     for task in lab.tasks:
         if fault := _fault(task, earlier):
-            name = task.name if isinstance(task, Task) else f"number {len(earlier) + 1}"
+            is_named = isinstance(task, Task) and isinstance(task.name, str)
+            name = task.name if is_named else f"number {len(earlier) + 1}"
             raise GraderError(f"{path} (task {name}): {fault}")
         earlier.append(task.name)
     return replace(lab, tasks=[guarded(task, path) for task in lab.tasks])
