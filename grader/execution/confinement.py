@@ -86,13 +86,13 @@ def _own_user(server: ForkServer, readable: Sequence[Path], secret: Sequence[Pat
         # As its owner, a worker could put a link in the place of a folder that root empties.
         os.chown(server.scratch, 0, user)
         server.scratch.chmod(0o770)
+        for path in secret:
+            if path != PACKAGE and any(_may(user, right, path) for right in ("-r", "-w", "-x")):
+                raise CannotConfineError(f"other users can open {path}")
         # A library that cannot be imported would be taken for the student's fault.
         for path in (*libraries, *readable, server.scratch):
             if path.exists() and not _may(user, "-r", path):
                 raise CannotConfineError(f"other users cannot read {path}")
-        for path in secret:
-            if path != PACKAGE and any(_may(user, right, path) for right in ("-r", "-w", "-x")):
-                raise CannotConfineError(f"other users can open {path}")
     except OSError as error:
         raise CannotConfineError(f"changing the user is refused ({error})") from None
     return user

@@ -11,6 +11,8 @@ from jinja2 import StrictUndefined, Template
 from packaging.requirements import Requirement
 
 from grader.authoring.packaging import NAME, EngineWheel
+from grader.authoring.validating import staleness
+from grader.authoring.workshop import open_workshop
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.hosting.report import ungraded_json
@@ -26,6 +28,9 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
     """`libraries` are for students to import, beyond those that the grader itself needs."""
     if out.suffix != ".zip" or out.is_dir():
         raise GraderError(f"{out} cannot be the bundle: give --out a file name that ends in .zip")
+    with open_workshop(folders) as workshop:
+        if fault := next(staleness(workshop), None):
+            raise GraderError(fault)
     lab, wheel = LoadedLab(folders, hidden=True), EngineWheel()
     facts = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",

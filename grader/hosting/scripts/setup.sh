@@ -23,6 +23,8 @@ uv="$runtime/uv/bin/uv"
 
 export UV_PYTHON_INSTALL_DIR="$runtime/python"
 export UV_PYTHON_PREFERENCE="${UV_PYTHON_PREFERENCE:-only-managed}"
+# Each submission starts from the image, so what is not compiled here is compiled every time.
+export UV_COMPILE_BYTECODE="${UV_COMPILE_BYTECODE:-1}"
 "$uv" venv --quiet --clear --no-project --python {{ python }} "$runtime/venv"
 "$uv" pip install --quiet --python "$runtime/venv" \
     --requirement "$source/requirements.txt" "$source/{{ wheel }}"
