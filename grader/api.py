@@ -1,9 +1,9 @@
 """The Python API. The command and the pytest plug-in are thin layers over it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from grader.errors import GraderError
 from grader.graders import Desk, Settings
@@ -11,6 +11,9 @@ from grader.intake.gathering import gather_path
 from grader.intake.submission import read_submission
 from grader.lab.course import Course
 from grader.results import Result, redacted
+
+if TYPE_CHECKING:
+    from grader.classroom.summary import ClassResults
 
 Location = str | PathLike[str]
 
@@ -77,18 +80,34 @@ def batch(
     path: Location,
     out: Location,
     *,
+    gradebook: Location | None = None,
+    column: str | None = None,
+    adjustments: Location | None = None,
+    fresh: bool = False,
     lab: str | None = None,
     course: Location | None = None,
     python: Location | None = None,
     unconfined: bool = False,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> Sequence[Result]:
-    """Grades a class and writes its reports into `out`. Returns the staff's records."""
+) -> "ClassResults":
+    """Grades a class and writes its reports into `out`, reusing what still holds there.
+
+    Returns a sequence of the staff's records, each read from `out` when it is asked for.
+    """
     from grader.classroom.batch import grade_class
 
-    settings = _settings(Path(path), lab, course, python, unconfined=unconfined)
-    return grade_class(Path(path), Path(out), settings, jobs=jobs, progress=progress)
+    return grade_class(
+        Path(path),
+        Path(out),
+        _settings(Path(path), lab, course, python, unconfined=unconfined),
+        gradebook=Path(gradebook) if gradebook else None,
+        column=column,
+        adjustments=Path(adjustments) if adjustments else None,
+        fresh=fresh,
+        jobs=jobs,
+        progress=progress,
+    )
 
 
 def render_html(result: Result, *, staff: bool = False) -> str:

@@ -1,50 +1,241 @@
-"""Grading a folder of submissions."""
+"""Grading a class: find what changed, grade that, and write what the instructor hands on."""
 
-import csv
-import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from grader.classroom import moodle
+from grader.classroom.adjustments import FILE_NAME, STARTER
+from grader.classroom.downloads import looks_like_one_submission, one_submission, read_download
+from grader.classroom.entries import Entry
+from grader.classroom.keys import Key, environment_digest, grader_digest
+from grader.classroom.ledger import Ledger, Mark, Record, Run
+from grader.classroom.marking import Job, has_files, mark, remove_files, terms_digest
+from grader.classroom.paperwork import Paperwork, read_paperwork
+from grader.classroom.summary import ClassResults, Summary, change, grades_table
 from grader.errors import GraderError
+from grader.execution.runner import Profile, profile_for
 from grader.files import write_atomically
 from grader.graders import Desk, Settings, likeliest_lab
-from grader.intake.gathering import gather_path
 from grader.intake.submission import read_submission
-from grader.parallel import map_on_all_cores
-from grader.reports.html import render, report_page
-from grader.results import Result, redacted, to_json
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab
+
+FEW = 4
+"""So few are graded sooner by one warm server than by starting another for each core."""
+SAMPLE = 20
+PARTIAL_FILES = (".*.partial", "feedback/.*.partial", "students/*/.*.partial")
 
 
 def grade_class(
-    folder: Path,
+    path: Path,
     out: Path,
     settings: Settings,
     *,
+    gradebook: Path | None = None,
+    column: str | None = None,
+    adjustments: Path | None = None,
+    fresh: bool = False,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> Sequence[Result]:
-    entries = sorted(folder.glob("[!.]*"))
-    if not entries:
-        raise GraderError(f"{folder} holds no submissions")
-    sample = (read_submission(gather_path(entry)) for entry in entries[:20])
-    lab = settings.course.lab(settings.lab or likeliest_lab(settings.course, sample))
-    settings = replace(settings, lab=lab.name, secret=(*settings.secret, out))
+) -> ClassResults:
+    _check_folders(path, out)
+    with ExitStack() as stack:
+        ledger = stack.enter_context(Ledger(out))
+        run, notes = _this_run(ledger.last, out, gradebook, column, adjustments)
+        ours = [out.resolve(), *(Path(file) for file in (run.gradebook, run.adjustments) if file)]
+        entries = read_download(path, ours, stack)
+        stamps = {entry.id: entry.stamp() for entry in entries}
+        changed = [e for e in entries if not _is_same(e, stamps[e.id], ledger.records.get(e.id))]
+        desk = stack.enter_context(Desk(replace(settings, secret=(*settings.secret, out))))
+        if changed:  # the server starts on another core while the lab loads
+            desk.runner.warm(_profile(changed))
+        run = replace(run, lab=_lab_name(settings, ledger, entries, changed))
+        desk.settings = replace(desk.settings, lab=run.lab)
+        lab = desk.lab_for([])
+        if looks_like_one_submission(entries, _file_names(lab)):
+            raise one_submission(path)
+        paperwork = read_paperwork(run, out, lab, entries)
 
-    def grade_entry(desk: Desk, entry: Path) -> Result:
-        result = desk.grade(read_submission(gather_path(entry)))
-        write_atomically(out / "feedback" / f"{entry.name}.html", report_page(redacted(result)))
-        write_atomically(out / "students" / entry.name / "result.json", to_json(result))
-        return replace(result, plots=())
+        environment = environment_digest(desk.runner.python, settings.level)
+        key = Key("", lab.fingerprint[:16], grader_digest(), environment)
+        stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
+        todo = list(_jobs(ledger, paperwork, key, stamps, stale))
+        to_grade = [job.entry for job in todo if job.earlier is None]
+        if to_grade:  # a refusal to confine comes before anything is written
+            desk.runner.launcher(_profile(to_grade))
+        gone = _begin(ledger, run, paperwork, todo, stamps)
+        with closing(_marked(out, desk, todo, jobs)) as records:
+            for done, record in enumerate(records, 1):
+                ledger.keep(record)
+                if progress:
+                    progress(done, len(todo))
+        notes += paperwork.notes
+        return ClassResults(_finish(ledger, run, lab, paperwork, gone, len(to_grade), notes))
 
-    results = []
-    for result in map_on_all_cores(lambda: Desk(settings), grade_entry, entries, jobs):
-        results.append(result)
-        if progress:
-            progress(len(results), len(entries))
-    table = io.StringIO()
-    csv.writer(table).writerows([("id", "score"), *((r.submission, r.score) for r in results)])
-    write_atomically(out / "grades.csv", table.getvalue())
-    write_atomically(out / "index.html", render("index.html", results=results))
-    return results
+
+def _check_folders(path: Path, out: Path) -> None:
+    inner, outer = path.resolve(), out.resolve()
+    if inner == outer or any(inner.is_relative_to(outer / own) for own in ("students", "feedback")):
+        raise GraderError(f"reports would be written among the files of {path}: change --out")
+    if out.exists() and not out.is_dir():
+        raise GraderError(f"{out} is a file: --out takes a folder")
+
+
+def _this_run(
+    last: Run, out: Path, gradebook: Path | None, column: str | None, adjustments: Path | None
+) -> tuple[Run, list[str]]:
+    """An option that is left out stays as it was, so that forgetting it moves no grade."""
+    run = replace(last, column=column or last.column, is_finished=False)
+    notes = []
+    if gradebook:
+        run = replace(run, gradebook=str(gradebook.parent.resolve() / gradebook.name))
+    elif last.gradebook and not Path(last.gradebook).exists():
+        raise GraderError(f"{last.gradebook}, the last run's gradebook, is gone: give --gradebook")
+    elif last.gradebook:
+        notes.append(f"As in the last run, the gradebook is {last.gradebook}")
+    if adjustments:
+        is_default = adjustments.resolve() == (out / FILE_NAME).resolve()
+        run = replace(run, adjustments=None if is_default else str(adjustments.resolve()))
+    return run, notes
+
+
+def _is_same(entry: Entry, stamp: bytes, record: Record | None) -> bool:
+    if record is None:
+        return False
+    return (bool(stamp) and stamp == record.stamp) or (
+        entry.upload().digest().startswith(record.key.submission)
+    )
+
+
+def _profile(entries: Sequence[Entry]) -> Profile:
+    """Of the server that this process starts. It goes on to grade only if there are few."""
+    if len(entries) > FEW:
+        return Profile()
+    sources = read_submission(entries[0].upload()).sources
+    return profile_for(source.text for source in sources.values())
+
+
+def _lab_name(
+    settings: Settings, ledger: Ledger, entries: Sequence[Entry], changed: Sequence[Entry]
+) -> str:
+    name, last = settings.lab, ledger.last.lab
+    if name is None and (last is None or 2 * len(changed) > len(entries)):
+        spread = entries[:: max(1, len(entries) // SAMPLE)]
+        name = likeliest_lab(settings.course, (read_submission(e.upload()) for e in spread))
+    name = settings.course.lab(name or last).name
+    if last not in (None, name):
+        raise GraderError(f"{ledger.out} holds the grades of {last}, not {name}: change --out")
+    return name
+
+
+def _file_names(lab: "LoadedLab") -> set[str]:
+    names = [
+        name for each in lab.interfaces.values() for name in (*each.files.values(), *each.given)
+    ]
+    return {name.lower() for name in (*names, *lab.declared.aliases)}
+
+
+def _jobs(
+    ledger: Ledger, paperwork: Paperwork, key: Key, stamps: dict[str, bytes], stale: set[str]
+) -> Iterator[Job]:
+    for entry in paperwork.entries:
+        record, terms = ledger.records.get(entry.id), paperwork.terms[entry.id]
+        if record and (
+            entry.id in stale
+            or replace(record.key, submission="") != key
+            or record.unadjusted.outcome == "grader_error"
+            or (entry.id not in stamps and not _is_same(entry, b"", record))
+            or not has_files(ledger.out, entry.id)
+        ):
+            record = None
+        if record is None or record.terms != terms_digest(terms):
+            yield Job(entry, stamps.get(entry.id, b""), key, terms, record)
+
+
+def _begin(
+    ledger: Ledger, run: Run, paperwork: Paperwork, todo: Sequence[Job], stamps: dict[str, bytes]
+) -> list[str]:
+    """Withdraws each record before its files change, and returns those who left the download."""
+    out = ledger.out
+    gone = sorted(ledger.records.keys() - paperwork.terms.keys())
+    records: dict[str, Record | None] = {
+        id: replace(record, stamp=stamps[id])
+        for id, record in ledger.records.items()
+        if record and record.stamp and stamps.get(id, record.stamp) != record.stamp
+    }
+    records |= {job.entry.id: job.earlier and replace(job.earlier, terms=b"") for job in todo}
+    ledger.begin(run, records | dict.fromkeys(gone))
+    if not ledger.last.is_finished:
+        for file in [file for pattern in PARTIAL_FILES for file in out.glob(pattern)]:
+            file.unlink()
+    for id in gone:
+        remove_files(out, id)
+    if run.adjustments is None and not (out / FILE_NAME).exists():
+        write_atomically(out / FILE_NAME, STARTER)
+    return gone
+
+
+def _marked(
+    out: Path, desk: Desk, todo: Sequence[Job], jobs: int | None
+) -> Generator[Record, None, None]:
+    if len(todo) <= FEW or jobs == 1:
+        yield from (mark(out, desk, job) for job in todo)
+        return
+    from grader.parallel import map_on_all_cores
+
+    desk.close()  # forked processes must not inherit its server
+    yield from map_on_all_cores(partial(Desk, desk.settings), partial(mark, out), todo, jobs)
+
+
+def _finish(
+    ledger: Ledger,
+    run: Run,
+    lab: "LoadedLab",
+    paperwork: Paperwork,
+    gone: Sequence[str],
+    graded: int,
+    notes: list[str],
+) -> Summary:
+    from grader.classroom.class_page import write_class_page
+
+    out = ledger.out
+    records = {id: record for id in sorted(paperwork.terms) if (record := ledger.records[id])}
+    rows = [record.row for record in records.values()]
+    marks = {id: Mark(r.key, r.terms, r.row.score, r.row.max_score) for id, r in records.items()}
+    changes = [*_changes(ledger, paperwork, marks)]
+    changes += [f"{id}: no longer in the download" for id in gone if id in ledger.marks]
+    files = {"Class page": out / "index.html", "Grades": out / "grades.csv"}
+    write_atomically(files["Grades"], grades_table(rows, [task.name for task in lab.tasks]))
+    if gradebook := paperwork.gradebook:
+        filled = out / gradebook.sheet.path.name
+        write_atomically(filled, gradebook.filled({row.id: row for row in rows}))
+        files[f"Upload to {gradebook.platform}"] = filled
+        notes = [*notes, gradebook.account()]
+    files["Feedback"] = moodle.write_feedback(out, paperwork.entries) or out / "feedback"
+    files["Adjustments"] = Path(run.adjustments or out / FILE_NAME)
+    write_class_page(out, lab, rows, absent=paperwork.absent, changes=changes)
+    ledger.finish(replace(run, is_finished=True), marks, gone)
+    return Summary(
+        out=out.absolute(),
+        rows=rows,
+        graded=graded,
+        changes=changes,
+        absent=paperwork.absent,
+        notes=notes,
+        files=files,
+    )
+
+
+def _changes(ledger: Ledger, paperwork: Paperwork, marks: dict[str, Mark]) -> Iterator[str]:
+    for id, new in marks.items():
+        if (old := ledger.marks.get(id)) is None:
+            yield from [f"{id}: new"] if ledger.marks else []
+        elif old != new:
+            by_hand = paperwork.terms[id].personal.sets_points()
+            yield from filter(None, [change(id, old, new, is_set_by_hand=by_hand)])

@@ -32,6 +32,14 @@ def grade(path: Path, json_file: Path | None, html_file: Path | None, **options:
 @click.command()
 @click.argument("path", metavar="CLASS", type=common.PATH)
 @click.option("--out", type=common.PATH, required=True, help="The folder for grades and reports.")
+@click.option(
+    "--gradebook", type=common.PATH, help="A Moodle worksheet or Canvas gradebook to fill in."
+)
+@click.option("--column", metavar="TITLE", help="The assignment to fill, where Canvas has several.")
+@click.option(
+    "--adjustments", type=common.PATH, help="Your decisions. By default, OUT/adjustments.yaml."
+)
+@click.option("--fresh", is_flag=True, help="Grade everyone again, even where nothing changed.")
 @click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")
 @common.lab
 @common.course
@@ -40,11 +48,12 @@ def grade(path: Path, json_file: Path | None, html_file: Path | None, **options:
 def batch(path: Path, out: Path, **options: Any) -> int:
     """Grade a folder of submissions, or a platform's download."""
     from grader import api
+    from grader.reports.terminal import inert
 
     with _progress_bar() as progress:
-        results = api.batch(path, out, progress=progress, **options)
-    click.echo(f"Graded {len(results)} submissions. Open {out / 'index.html'}")
-    return 0
+        summary = api.batch(path, out, progress=progress, **options).summary
+    click.echo("\n".join(map(inert, summary.lines())))
+    return 3 if summary.has_grader_errors() else 0
 
 
 @click.command()

@@ -1,0 +1,182 @@
+"""The one file in which staff decide things. The grader reads it, and never changes it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+from fractions import Fraction
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader.classroom.entries import Entry
+from grader.classroom.lateness import Policy, read_extension, read_policy
+from grader.classroom.outline import Node, read_outline
+from grader.classroom.sheets import folded, number
+from grader.reports.wording import points
+
+FORMAT = 1
+FILE_NAME = "adjustments.yaml"
+STARTER = """\
+# Your decisions about this class. `grader batch` reads this file on every run and never changes it.
+# To use a line, remove its "# " and keep the indentation. Students see each adjustment.
+#
+# format: 1
+# waive: yes                     # lift the zero-point rule for everyone
+# comment: A note for everyone.
+# review_max: 4                  # adds review questions: a grade then waits for its `review`
+# review_default: 0              # or takes this instead of waiting
+#
+# late:
+#   deadline: 2026-10-05 23:59
+#   time_zone: Europe/Warsaw
+#   grace: 15 minutes
+#   penalty: 10%                 # of the maximum for each day begun; or "0.5 points"
+#
+# students:
+#   an id from grades.csv:       # or a full name, an e-mail address or the platform's number
+#     review: 3.5                # points for the review questions
+#     code: 4                    # points for the code, in place of what it earned
+#     score: 7.5                 # the final grade, whatever else applies
+#     waive: yes                 # lift the zero-point rule
+#     decision: accept           # for a result held for review: accept or zero
+#     extension: 2 days          # or a new deadline, as 2026-10-12 23:59
+#     late_days: 1               # where the platform gives only a late mark
+#     comment: "Anything you want to tell the student."
+"""
+
+
+class Personal(Struct, frozen=True):
+    score: Fraction | None = None
+    code: Fraction | None = None
+    review: Fraction | None = None
+    comment: str | None = None
+    waive: bool | None = None
+    decision: str | None = None
+    extension: datetime | timedelta | None = None
+    late_days: int | None = None
+
+    def sets_points(self) -> bool:
+        return self.score is not None or self.code is not None
+
+
+class Adjustments(Struct, frozen=True):
+    waive: bool = False
+    comment: str | None = None
+    review_max: Fraction | None = None
+    review_default: Fraction | None = None
+    late: Policy | None = None
+    students: tuple[tuple[Node, Personal], ...] = ()
+
+    def is_empty(self) -> bool:
+        return self == Adjustments()
+
+    def assigned(self, entries: Sequence[Entry]) -> dict[str, Personal]:
+        """By id. Each must name exactly one entry, or a decision would be lost."""
+        if not self.students:
+            return {}
+        by_id = {entry.id: [entry.id] for entry in entries}
+        by_alias: dict[str, list[str]] = {}
+        for entry in entries:
+            for alias in {folded(each) for each in (entry.name, *entry.aliases) if each}:
+                by_alias.setdefault(alias, []).append(entry.id)
+        found: dict[str, tuple[Node, Personal]] = {}
+        for node, personal in self.students:
+            ids = by_id.get(node.key) or by_alias.get(folded(node.key), [])
+            if not ids:
+                raise node.error(f"{node.key[:60]} matches nobody: {_advice(node.key, by_id)}")
+            if len(ids) > 1:
+                raise node.error(f"{node.key} could be {' or '.join(ids[:4])}: write the id")
+            if ids[0] in found:
+                first = found[ids[0]][0].line
+                raise node.error(f"{ids[0]} is already on line {first}: merge the two")
+            found[ids[0]] = node, personal
+        return {id: personal for id, (_, personal) in found.items()}
+
+
+def _advice(key: str, ids: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(key[:200], ids, n=1)
+    return f"did you mean {close[0]}?" if close else "use an id from grades.csv, or remove it"
+
+
+def read_adjustments(path: Path, code_max: Fraction) -> Adjustments:
+    top = read_outline(path)
+    top.get("format", _format)
+    parts = top.section(("format", *Adjustments.__struct_fields__))
+    review_max = top.get("review_max", _points(None)) or None
+    late = read_policy(parts["late"]) if "late" in parts else None
+    students = parts["students"].section().values() if "students" in parts else ()
+    return Adjustments(
+        waive=bool(top.get("waive", _yes_or_no)),
+        comment=top.get("comment", str),
+        review_max=review_max,
+        review_default=top.get("review_default", _review(review_max)),
+        late=late,
+        students=tuple((node, _personal(node, code_max, review_max, late)) for node in students),
+    )
+
+
+def _personal(
+    node: Node, code_max: Fraction, review_max: Fraction | None, late: Policy | None
+) -> Personal:
+    if node.key in Personal.__struct_fields__ and isinstance(node.value, str):
+        raise node.error(f"{node.key} belongs to a student: indent it further than the name")
+    node.section(Personal.__struct_fields__)
+    personal = Personal(
+        score=node.get("score", _points(code_max + (review_max or 0))),
+        code=node.get("code", _points(code_max)),
+        review=node.get("review", _review(review_max)),
+        comment=node.get("comment", str),
+        waive=node.get("waive", _yes_or_no),
+        decision=node.get("decision", _decision),
+        extension=node.get("extension", read_extension),
+        late_days=node.get("late_days", _days),
+    )
+    if personal.late_days and not late:
+        raise node.error("late_days needs a penalty: add the `late` section")
+    if personal.decision and personal.code is not None:
+        raise node.error("both decision and code set the code's points: keep one")
+    return personal
+
+
+def _format(text: str) -> int:
+    if text != str(FORMAT):
+        raise ValueError(f"{FORMAT}, or upgrade labgrader if a newer one made this file")
+    return FORMAT
+
+
+def _points(maximum: Fraction | None) -> Callable[[str], Fraction]:
+    def read(text: str) -> Fraction:
+        value = number(text)
+        if value is None or (maximum is not None and value > maximum):
+            limit = "" if maximum is None else f" from 0 to {points(float(maximum))}"
+            raise ValueError(f"a number{limit}")
+        return value
+
+    return read
+
+
+def _review(maximum: Fraction | None) -> Callable[[str], Fraction]:
+    def refuse(text: str) -> Fraction:
+        raise ValueError("`review_max: 4`, or whatever they are worth, at the top first")
+
+    return _points(maximum) if maximum else refuse
+
+
+def _yes_or_no(text: str) -> bool:
+    if text.lower() not in ("yes", "true", "on", "no", "false", "off"):
+        raise ValueError("yes or no")
+    return text.lower() in ("yes", "true", "on")
+
+
+def _decision(text: str) -> str:
+    if text.lower() not in ("accept", "zero"):
+        raise ValueError("accept or zero")
+    return text.lower()
+
+
+def _days(text: str) -> int:
+    days = number(text)
+    if days is None or days.denominator != 1:
+        raise ValueError("a whole number of days")
+    return int(days)

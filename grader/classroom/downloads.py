@@ -1,0 +1,141 @@
+"""Reading a class as it comes: a platform's download, zipped or not, or a plain folder."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, cast
+
+from grader.classroom import canvas, gradescope, moodle
+from grader.classroom.entries import Entry, Item, give_safe_ids, plain_entry
+from grader.classroom.ledger import LEDGER
+from grader.errors import GraderError
+from grader.intake.gathering import LITTER, Member, clean_name, gather, members_at, members_of
+
+PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
+SYSTEM_FILES = {"Thumbs.db", "desktop.ini"}
+
+
+def read_download(path: Path, ours: Collection[Path], files: ExitStack) -> list[Entry]:
+    """Every entry, by id. `ours` are the run's own files, which may lie among the students'."""
+    if not path.exists():
+        raise GraderError(f"{path} does not exist")
+    items = _folder_items(path, ours) if path.is_dir() else _zip_items(path, files)
+    entries = _recognised(items)
+    if entries is None and len(items) == 1 and path.is_dir():
+        entries = _recognised(_inside(path / items[0].name, ours, files))
+    entries = entries or [plain_entry(item) for item in items]
+    if not entries:
+        raise GraderError(f"{path} holds no submissions")
+    give_safe_ids(entries)
+    return sorted(entries, key=lambda entry: entry.id)
+
+
+def _recognised(items: Sequence[Item]) -> list[Entry] | None:
+    for claim in PLATFORMS:
+        entries, others = claim(items)
+        if entries:
+            return [*entries, *map(plain_entry, others)]
+    return None
+
+
+def _inside(path: Path, ours: Collection[Path], files: ExitStack) -> list[Item]:
+    """What a folder's only entry holds: it may be the download itself."""
+    try:
+        return _folder_items(path, ours) if path.is_dir() else _zip_items(path, files)
+    except (GraderError, OSError):
+        return []
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in LITTER or name in SYSTEM_FILES
+
+
+def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:
+    root = folder.resolve()
+    within = [path.relative_to(root).parts for path in ours if root in path.parents]
+    skipped = {parts[0] for parts in within if len(parts) == 1}
+    holders = {parts[0] for parts in within}
+    items = []
+    with os.scandir(folder) as listing:
+        for found in listing:
+            if _is_litter(found.name) or found.name in skipped:
+                continue
+            is_folder = found.is_dir(follow_symlinks=False)
+            if is_folder and os.access(f"{found.path}/{LEDGER}", os.F_OK):
+                continue  # another run's output
+            if found.name in holders and not gather("", _members(found.path)).files:
+                continue
+            members = None if found.is_symlink() else partial(_members, found.path)
+            items.append(Item(clean_name(found.name), is_folder, members))
+    return sorted(items, key=lambda item: item.name)
+
+
+def _members(path: str) -> Iterator[Member]:
+    return members_at(Path(path))
+
+
+class _OpenedByEachProcess:
+    """A file for reading. Forked processes would otherwise move each other's position in it."""
+
+    def __init__(self, path: Path, files: ExitStack) -> None:
+        self._path, self._files = path, files
+        self._opened: dict[int, IO[bytes]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if os.getpid() not in self._opened:
+            self._opened[os.getpid()] = self._files.enter_context(self._path.open("rb"))
+        return getattr(self._opened[os.getpid()], name)
+
+
+def _zip_items(path: Path, files: ExitStack) -> list[Item]:
+    import zipfile
+
+    if path.suffix.lower() in (".py", ".ipynb", ".m"):
+        raise one_submission(path)
+    try:
+        archive = zipfile.ZipFile(cast("IO[bytes]", _OpenedByEachProcess(path, files)))
+        items = _grouped(members_of(archive))
+    except PermissionError:
+        raise
+    except Exception:  # zipfile raises a dozen kinds for a damaged archive
+        raise GraderError(
+            f"{path} is neither a folder nor a whole zip: download it again, or unpack it"
+        ) from None
+    if len(items) == 1 and items[0].is_folder and items[0].members and not _recognised(items):
+        return _grouped(items[0].members())  # the class's own folder was zipped
+    return items
+
+
+def _grouped(members: Iterable[Member]) -> list[Item]:
+    groups: dict[tuple[str, bool], list[Member]] = defaultdict(list)
+    for member in members:
+        top, _, rest = member.path.partition("/")
+        groups[top, bool(rest)].append(Member(rest or top, *member[1:]))
+    return [
+        Item(name, is_folder, group.copy)
+        for (name, is_folder), group in sorted(groups.items())
+        if not _is_litter(name)
+    ]
+
+
+def looks_like_one_submission(entries: Sequence[Entry], lab_files: Collection[str]) -> bool:
+    """Whether the lab's own file names lie at the top, in place of students' names."""
+    with_code = [
+        entry.name.lower()
+        for entry in entries
+        if entry.platform
+        or any(item.is_folder for item in entry.items)
+        or entry.name.lower().endswith((".py", ".m", ".ipynb", ".zip"))
+    ]
+    named = sum(name in lab_files for name in with_code)
+    return named > 0 and 2 * named >= len(with_code)
+
+
+def one_submission(path: Path) -> GraderError:
+    return GraderError(
+        f"{path} is one submission, not a class: use `grader grade`, or give the folder or zip "
+        "that holds one entry for each student"
+    )

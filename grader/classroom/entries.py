@@ -1,0 +1,97 @@
+"""One student's or team's part of a download, whichever platform it came from."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from grader.intake.gathering import Member, Upload, gather
+
+UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
+DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+MAX_ID_BYTES = 200
+
+
+class Item(NamedTuple):
+    """A file or folder at the top of a download. A link has no `members`."""
+
+    name: str
+    is_folder: bool
+    members: Callable[[], Iterable[Member]] | None
+
+    def renamed(self, name: str) -> "Item":
+        """A file, under the name that its author gave it."""
+        members = self.members
+        if members is None or self.is_folder:
+            return self
+        return Item(name, False, lambda: (each._replace(path=name) for each in members()))
+
+
+class Timing(Struct, frozen=True):
+    """What the platform says about the handing in. A time with no zone is in the deadline's."""
+
+    submitted: datetime | None = None
+    due: datetime | None = None
+    is_marked_late: bool = False
+    is_extended: bool = False
+
+
+class Entry(Struct, kw_only=True):
+    id: str
+    name: str
+    items: list[Item]
+    platform: str = ""
+    number: str = ""
+    """The platform's own id for the student or team."""
+    aliases: tuple[str, ...] = ()
+    """What else the adjustments file may call them."""
+    timing: Timing = Timing()
+    flags: tuple[str, ...] = ()
+
+    def members(self) -> Iterator[Member]:
+        for item in self.items:
+            if item.members is None:
+                raise OSError(f"{item.name} is a link, which could lead to the answers: copy it")
+            yield from item.members()
+
+    def upload(self) -> Upload:
+        return gather(self.id, self.members())
+
+    def stamp(self) -> bytes:
+        """Stays the same while the files do, and is known without reading them. May be empty."""
+        try:
+            stamps = [(each.path, each.size, each.stamp) for each in self.members()]
+        except OSError:
+            return b""
+        return hashlib.sha256(repr(stamps).encode()).digest()
+
+
+def plain_entry(item: Item) -> Entry:
+    stem = item.name if item.is_folder else item.name.rpartition(".")[0]
+    return Entry(id=item.name, name=item.name, items=[item], aliases=(stem,))
+
+
+def give_safe_ids(entries: Sequence[Entry], taken: Iterable[str] = ()) -> None:
+    """Makes each id a file name on every system, and unique even where case is ignored."""
+    taken = {id.casefold() for id in taken}
+    # A name that is safe as it stands goes first, so that it keeps its id.
+    for entry in sorted(entries, key=lambda entry: (_safe(entry.id) != entry.id, entry.id)):
+        safe = unique = _safe(entry.id)
+        copies = 1
+        while unique.casefold() in taken:
+            copies += 1
+            unique = f"{safe}~{copies}"
+        taken.add(unique.casefold())
+        entry.id = unique
+
+
+def _safe(name: str) -> str:
+    data = name.encode()
+    if len(data) > MAX_ID_BYTES:
+        start = data[: MAX_ID_BYTES - 9].decode(errors="ignore")
+        name = f"{start}~{hashlib.sha256(data).hexdigest()[:8]}"
+    name = UNSAFE.sub("_", name)
+    return f"_{name}" if not name or DEVICE.match(name) else name

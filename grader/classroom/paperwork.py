@@ -1,0 +1,108 @@
+"""The gradebook and the adjustments of a run, read and matched before anything is graded."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from grader.classroom import canvas, moodle
+from grader.classroom.adjusting import Terms, terms_for
+from grader.classroom.adjustments import FILE_NAME, Adjustments, Personal, read_adjustments
+from grader.classroom.entries import Entry, give_safe_ids
+from grader.classroom.gradebooks import Gradebook, Person, exact, join
+from grader.classroom.ledger import Run
+from grader.classroom.sheets import read_sheet
+from grader.errors import GraderError
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab
+
+OWN_FILES = ("grades.csv", "index.html", FILE_NAME, moodle.FEEDBACK_ZIP, "feedback", "students")
+
+
+class Paperwork(Struct, frozen=True):
+    entries: list[Entry]
+    """With those who handed in nothing but were given points."""
+    terms: dict[str, Terms]
+    gradebook: Gradebook | None
+    absent: list[str]
+    notes: list[str]
+
+
+def read_paperwork(run: Run, out: Path, lab: "LoadedLab", entries: list[Entry]) -> Paperwork:
+    gradebook = None
+    if run.gradebook:
+        _check_name(Path(run.gradebook), out)
+        titles = (lab.declared.title, lab.name.replace("_", " "))
+        gradebook = read_gradebook(Path(run.gradebook), run.column, titles)
+        join(gradebook, entries)
+    adjustments = _adjustments(run, out, lab)
+    people = gradebook.people if gradebook else []
+    absentees = [(person, _absentee(person)) for person in people if person.entry is None]
+    everyone = [*entries, *(entry for _, entry in absentees)]
+    if absentees:
+        give_safe_ids([entry for _, entry in absentees], taken=[entry.id for entry in entries])
+    personal = adjustments.assigned(everyone)
+    for person, entry in absentees:
+        own = personal.get(entry.id)
+        if own and (own.sets_points() or own.decision == "zero"):
+            person.entry = entry
+            entries = [*entries, entry]
+    timed = any(entry.timing.submitted for entry in entries)
+    nothing = Personal()
+    terms = {
+        entry.id: terms_for(entry, personal.get(entry.id, nothing), adjustments, timed=timed)
+        for entry in entries
+    }
+    notes = []
+    if adjustments.late and not timed:
+        notes.append(
+            "The late policy found no times of handing in: only Gradescope's export and "
+            "Moodle's worksheet (--gradebook) have them."
+        )
+    absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
+    return Paperwork(entries, terms, gradebook, absent, notes)
+
+
+def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:
+    sheet = read_sheet(path, lambda cells: moodle.is_header(cells) or canvas.is_header(cells))
+    if sheet is None:
+        raise GraderError(
+            f"{path} is neither a Moodle grading worksheet (English or Polish, with an Identifier "
+            "column) nor a Canvas gradebook (with Student and ID columns): download it again"
+        )
+    if sheet.column(*moodle.IDENTIFIER) is not None:
+        return moodle.read_worksheet(sheet)
+    return canvas.read_gradebook(sheet, column, titles)
+
+
+def _check_name(gradebook: Path, out: Path) -> None:
+    """The filled copy has the same name, in the output folder."""
+    if gradebook.parent == out.resolve():
+        raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
+    if gradebook.name.lower() in OWN_FILES:
+        raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
+
+
+def _adjustments(run: Run, out: Path, lab: "LoadedLab") -> Adjustments:
+    default, maximum = out / FILE_NAME, exact(lab.max_score)
+    at_home = read_adjustments(default, maximum) if default.exists() else Adjustments()
+    if run.adjustments is None:
+        return at_home
+    if not at_home.is_empty():
+        raise GraderError(
+            f"both {default} and {run.adjustments} hold adjustments: move them into one, "
+            "and give that as --adjustments"
+        )
+    if not Path(run.adjustments).exists():
+        raise GraderError(f"{run.adjustments} does not exist: give its place with --adjustments")
+    return read_adjustments(Path(run.adjustments), maximum)
+
+
+def _absentee(person: Person) -> Entry:
+    return Entry(
+        id=f"{person.name}_{person.number}",
+        name=person.name or person.number,
+        items=[],
+        aliases=(person.number, *person.aliases),
+    )

@@ -1,0 +1,233 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader, write
+
+import grader
+from grader import GraderError
+from grader.classroom.batch import FEW
+from grader.cli import grader as command
+from grader.execution.confinement import CannotConfineError
+from grader.lab.fixtures import read_fixture
+
+WRONG = RIGHT + "\n\ndef mean_squared_error(x, y, w):\n    return 1.0\n"
+RENAMED = changed(RIGHT, "design_matrix(x_train, M):", "design_matrix(x, M):\n    x_train = x")
+HEADER = "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (submission)\n"
+
+
+def scores(summary):
+    return {row.id: row.score for row in summary.rows}
+
+
+def test_from_moodles_download_to_the_uploads(tmp_path, zipped, table):
+    work = {
+        "Żaneta Łoś": ("lab.zip", zipped({"lab/content.py": RIGHT})),
+        "Łukasz Późny": ("content.py", RIGHT),
+        "=1+1": ("content.py", RENAMED),
+        "Ucięty Plik": ("lab.zip", zipped({"content.py": RIGHT})[:100]),
+        "Nagłe Wyjście": ("content.py", RIGHT + "\ndef model_selection(*a):\n    exit()\n"),
+    }
+    download = {
+        f"{name}_{n}_assignsubmission_file/{file}": data
+        for n, (name, (file, data)) in enumerate(work.items())
+    }
+    sheet = HEADER + "".join(
+        f'Participant {n},{name},Submitted,1.00,12.00,"Monday, {5 + (n == 1)} May 2026, 2:30 PM"\n'
+        for n, name in enumerate([*work, "Nikt Nieobecny", "Ewa Ustna"])
+    )
+    decisions = (
+        "late: {deadline: 2026-05-05, time_zone: Europe/Warsaw, penalty: 25%}\n"
+        "students:\n  Ewa Ustna: {score: 3}\n  4: {waive: yes, comment: <b>x</b>}"
+    )
+    write(tmp_path, {"d.zip": zipped(download), "Oceny.csv": sheet, "a.yaml": decisions})
+    out = tmp_path / "out"
+    options = ["--gradebook", tmp_path / "Oceny.csv", "--adjustments", tmp_path / "a.yaml"]
+    run = run_grader("batch", tmp_path / "d.zip", "--out", out, "--unconfined", *options)
+
+    assert run.returncode == 0, run.stderr
+    filled = [row[3] for row in table(out / "Oceny.csv")[1:]]
+    assert filled == ["12", "9", "0", "1.00", "10", "1.00", "6"]
+    for words in ("6 graded, 0 reused", "Ucięty Plik_3: lab.zip cannot", "Nikt Nieobecny"):
+        assert words in run.stdout
+    grades = table(out / "grades.csv")
+    assert grades[0][:6] == ["id", "name", "score", "max_score", "outcome", "mean_squared_error"]
+    assert grades[1][:5] == ["'=1+1_2", "'=1+1", "0", "6", "graded"]
+    with zipfile.ZipFile(out / "moodle-feedback.zip") as feedback:
+        assert len(feedback.namelist()) == 5
+        late, waived = (
+            feedback.read(f"{who}_assignsubmission_file_/feedback.html").decode()
+            for who in ("Łukasz Późny_1", "Nagłe Wyjście_4")
+        )
+    assert "1 day after the deadline 2026-05-05 23:59: 1.5 taken off" in late
+    assert "&lt;b&gt;x" in waived
+    assert "Żaneta Łoś" in (out / "index.html").read_text("utf-8")
+    record = json.loads((out / "students" / "Łukasz Późny_1" / "result.json").read_bytes())
+    assert (record["score"], record["earned"]) == (4.5, 6)
+
+
+def test_forked_processes_share_the_downloads_zip(tmp_path, zipped, batch):
+    files = {f"s{n}/content.py": f"# {n}\n{(RIGHT, WRONG)[n % 2]}" for n in range(10 * FEW)}
+    write(tmp_path, {"class.zip": zipped(files)})
+    assert scores(batch("class.zip", jobs=2)) == {f"s{n}": 6 - n % 2 for n in range(10 * FEW)}
+
+
+def test_the_results_are_the_staffs_and_the_feedback_is_redacted(tmp_path):
+    cases = read_fixture(ROOT / "fixtures" / LAB / "public.pkl").tasks["design_matrix"].cases
+    fails_when_hidden = f"""
+import numpy as np
+def design_matrix(x_train, M, calls=[]):
+    calls.append(M)
+    assert len(calls) <= {len(cases)}, "SEC" + "RET"
+    return x_train ** np.arange(M + 1)
+"""
+    write(tmp_path / "class", {"ala/a.py": fails_when_hidden, "jan/content.py": RIGHT})
+    results = grader.batch(tmp_path / "class", tmp_path / "out", lab=LAB, unconfined=True)
+    assert [result.submission for result in results] == ["ala", "jan"]
+    assert results[-1:] == [results[1]]
+    assert "SECRET" in results[0].tasks[1].staff.hidden_failure.problem
+    assert "SECRET" not in (tmp_path / "out/feedback/ala.html").read_text("utf-8")
+
+
+def test_a_regrade_grades_what_changed_and_says_why(tmp_path, batch):
+    write(tmp_path / "class", {f"{name}/content.py": WRONG for name in ("ala", "ewa", "jan")})
+    assert batch().graded == 3
+    write(tmp_path / "class", {"ala/content.py": RIGHT, "ewa/content.py": WRONG, "ola.py": RIGHT})
+    shutil.rmtree(tmp_path / "class/jan")
+    summary = batch()
+    assert summary.graded == 2
+    assert summary.changes == [
+        "ala: 5/6 -> 6/6, because the submission changed",
+        "ola.py: new",
+        "jan: no longer in the download",
+    ]
+    assert not list((tmp_path / "out").rglob("jan*"))
+    assert (batch().graded, batch().changes) == (0, [])
+    (tmp_path / "out/feedback/ewa.html").unlink()
+    assert batch().graded == 1
+    assert batch(fresh=True).graded == 3
+
+
+def test_an_unchanged_class_starts_no_server_and_reads_no_result(tmp_path, batch, monkeypatch):
+    write(tmp_path / "class", {"ala.py": RIGHT, "jan.rar": "?"})
+    before = batch().rows
+    monkeypatch.setattr("grader.execution.runner.ForkServer", None)
+    write(tmp_path, {"out/students/ala.py/result.json": "unreadable"})
+    assert batch().rows == before
+
+
+def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypatch):
+    for folder in ("fixtures", "reference", "student_template"):
+        shutil.copytree(ROOT / folder / LAB, tmp_path / "course" / folder / LAB)
+    write(tmp_path, {"class/ala.py": RENAMED, "package/grading.py": "1"})
+    monkeypatch.setattr("grader.classroom.keys.PACKAGE", tmp_path / "package")
+    options = {"course": tmp_path / "course"}
+    batch(**options)
+    lab = tmp_path / "course/fixtures" / LAB / "lab.py"
+    lab.write_text(changed(lab.read_text("utf-8"), "zero_rule=True", "zero_rule=False"), "utf-8")
+    assert batch(**options).changes == ["ala.py: 0/6 -> 6/6, because the lab changed"]
+    write(tmp_path, {"package/grading.py": "2"})
+    assert batch(**options).graded == 1
+    write(tmp_path, {"site-packages/numpy-9.dist-info/METADATA": ""})
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    assert batch(**options).graded == 1
+    monkeypatch.setattr("grader.classroom.keys.find_octave", lambda: lab)
+    assert [batch(**options).graded for _ in range(2)] == [1, 0]
+
+
+def test_adjustments_come_and_go_without_running_code(tmp_path, batch):
+    write(tmp_path, {"class/ala.py": RENAMED})
+    assert batch().rows[0].violations
+    report = tmp_path / "out/feedback/ala.py.html"
+    original = report.read_text("utf-8")
+    write(tmp_path, {"out/adjustments.yaml": "waive: yes"})
+    summary = batch()
+    assert (summary.graded, scores(summary), summary.rows[0].violations) == (0, {"ala.py": 6}, ())
+    assert "gives 0 points" in original
+    assert "gives 0 points" not in report.read_text("utf-8")
+    assert (tmp_path / "out/adjustments.yaml").read_text() == "waive: yes"
+    write(tmp_path, {"out/adjustments.yaml": ""})
+    assert batch().graded == 0
+    assert report.read_text("utf-8") == original
+
+
+def test_a_score_set_by_hand_outlasts_new_work_and_a_forgotten_option(tmp_path, batch):
+    write(tmp_path, {"class/ala.py": WRONG, "mine.yaml": "students:\n  ala:\n    score: 2,5"})
+    batch(adjustments=tmp_path / "mine.yaml")
+    write(tmp_path, {"class/ala.py": RIGHT})
+    summary = batch()
+    assert scores(summary) == {"ala.py": 2.5}
+    assert "set by hand stand" in summary.changes[0]
+    write(tmp_path, {"out/adjustments.yaml": "waive: yes"})
+    with pytest.raises(GraderError, match="both"):
+        batch()
+
+
+def test_canvas_late_marks_are_flagged(tmp_path, batch, table):
+    book = "Student,ID,Section,Lab (9)\nPoints Possible,,,3\nAla,501,A,\nJan,502,A,\n"
+    files = {"ala_LATE_501_9001_content-1.py": RIGHT, "jan_502_9002_content.py": WRONG}
+    write(tmp_path / "class", {**files, "book.csv": book})
+    summary = batch(gradebook=tmp_path / "class/book.csv")
+    assert [bool(row.flags) for row in summary.rows] == [True, False]
+    assert [row[3] for row in table(tmp_path / "out/book.csv")[2:]] == ["3", "2.5"]
+    write(tmp_path / "class", {"jan_502_9002_content.py": RIGHT})
+    batch()  # the filled copy never falls behind
+    assert table(tmp_path / "out/book.csv")[3][3] == "3"
+
+
+@pytest.mark.parametrize("broken", ["grader.grading._grade", "grader.classroom.marking._task_row"])
+def test_our_own_failure_is_status_3_and_is_never_reused(tmp_path, batch, monkeypatch, broken):
+    write(tmp_path, {"class/ala.py": RIGHT, "class/jan.py": RIGHT})
+    arguments = ["batch", str(tmp_path / "class"), "--out", str(tmp_path / "out"), "--unconfined"]
+    with monkeypatch.context() as patch:
+        patch.setattr(broken, None)
+        assert command.main(arguments, standalone_mode=False) == 3
+    record = json.loads((tmp_path / "out/students/jan.py/result.json").read_bytes())
+    assert (record["outcome"], record["score"]) == ("grader_error", None)
+    assert scores(batch(unconfined=True)) == {"ala.py": 6, "jan.py": 6}
+
+
+@pytest.mark.parametrize("out", ["class/out", "class/results/lab1"])
+def test_the_output_folder_is_not_a_student(tmp_path, batch, out):
+    write(tmp_path, {"class/ala.py": RIGHT, f"{out}/adjustments.yaml": ""})
+    assert [scores(batch(out=out)) for _ in range(2)] == [{"ala.py": 6}] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"path": REFERENCE}, "one submission"),
+        ({"path": "one.zip"}, "one submission"),
+        ({"path": "class/ala.py"}, "one submission"),
+        ({"path": "nowhere"}, "does not exist"),
+        ({"out": "class"}, "change --out"),
+        ({"path": "students", "out": "."}, "change --out"),
+        ({"gradebook": "a.yaml"}, "neither a Moodle"),
+        ({"gradebook": "Grades.csv"}, "rename"),
+        ({"gradebook": "book.csv", "out": "."}, "would overwrite"),
+        ({"adjustments": "a.yaml"}, "matches nobody"),
+        ({"adjustments": "b.yaml"}, "does not exist"),
+    ],
+)
+def test_refusals_write_nothing(tmp_path, batch, zipped, monkeypatch, options, message):
+    one = zipped({f"lab/{file.name}": file.read_bytes() for file in REFERENCE.glob("*.py")})
+    files = {"class/ala.py": RIGHT, "students/ala.py": RIGHT, "one.zip": one}
+    write(tmp_path, {**files, "a.yaml": "students: {jan: {score: 1}}"})
+    before = sorted(tmp_path.rglob("*"))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(GraderError, match=message):
+        batch(**options)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@linux_only
+def test_the_refusal_to_confine_comes_first(tmp_path, batch, monkeypatch):
+    def no_landlock(*arguments, **options):
+        raise OSError("not supported")
+
+    write(tmp_path, {"class/a.pdf": "", "class/b.py": RIGHT})
+    monkeypatch.setattr("grader.execution.filesystem.ruleset", no_landlock)
+    with pytest.raises(CannotConfineError):
+        batch()
+    assert not (tmp_path / "out").exists()
