@@ -15,7 +15,7 @@ from grader.judging.wording import joined
 from grader.lab.fixtures import Interface
 from grader.lab.loaded import Calls, CaseSet, LoadedLab, LoadedTask
 from grader.plain import freeze
-from grader.results import TaskResult
+from grader.results import Failure, TaskResult
 
 
 class Examination:
@@ -133,12 +133,14 @@ class Examination:
             f"It also fails with a right {names}, so it has a fault of its own. "
             f"Fix {names} first: until then, what is shown here mixes the two."
         )
-        status = "error" if result.status == "missing" else result.status
+        if result.status == "missing":
+            unwritten = Failure("it calls a function that is not written yet")
+            result = replace(result, status="error", failure=unwritten)
         # A general pattern may describe the dependency's fault. A known mistake is this task's.
         own = result if result.mistake in task.hints else replace(result, mistake=None, hint=None)
         return scored(
             self.final[task.name],
-            status,
+            result.status,
             mistake=own.mistake,
             hint=own.hint,
             note=note,

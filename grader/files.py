@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-# Left to choose among every code page, the library misreads short files.
+# In order of preference. Left to rank them itself, the library misreads files with few accents.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1250", "iso8859_2"]
 
 
@@ -15,7 +15,8 @@ def decode(data: bytes) -> str:
     """The text of a file in any usual encoding."""
     from charset_normalizer import from_bytes
 
-    return str(from_bytes(data, cp_isolation=ENCODINGS, threshold=100).best())
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
 
 
 @contextmanager

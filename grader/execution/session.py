@@ -51,8 +51,7 @@ class Session(Protocol):
         """Outlines the files without running them. Each path has its given versions, if any."""
 
     def use(self, layout: Layout, stand_ins: Sequence[str] = ()) -> None:
-        """Later runs use this layout, and right versions of these tasks. A change of `stand_ins`
-        means a fresh worker."""
+        """Later runs use this layout, and right versions of these tasks and of no other."""
 
     def run(self, task: str, calls: Calls, seconds: float, stop_at: Collection[str] = ()) -> Run:
         """`stop_at` are tasks known to hang: calling one should fail at once."""

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -68,6 +69,7 @@ class Submission(Struct, frozen=True):
         return {each.language for each in self.sources.values() if names & each.defined_names()}
 
 
+@lru_cache(maxsize=256)
 def plain_stem(path: str) -> str:
     """`Lab/Design_Matrix (2).py` gives `design_matrix`."""
     stem = path.rpartition("/")[2].rpartition(".")[0].casefold()[:255]

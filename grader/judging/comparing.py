@@ -9,6 +9,8 @@ from grader.judging.wording import kind_of, number, shape_of
 from grader.lab.loaded import Array, LoadedCase
 
 Kind = Literal["raised", "type", "shape", "finiteness", "values", "check", "gap"]
+FLOAT = np.dtype(float)
+SEQUENCES = (list, tuple)
 
 
 class Mismatch(NamedTuple):
@@ -19,7 +21,11 @@ class Mismatch(NamedTuple):
 
 
 def as_numbers(value: Any) -> Array | None:
-    if isinstance(value, list | tuple):
+    if type(value) is np.ndarray and value.dtype == FLOAT:
+        return value
+    if type(value) is float:
+        return np.array(value)
+    if isinstance(value, SEQUENCES):
         try:
             value = np.array(value)
         except ValueError:
@@ -47,12 +53,13 @@ def split(value: Any, count: int) -> Sequence[Any] | None:
     """The value's parts, if it has the right number of them."""
     if count == 1:
         return (value,)
-    return value if isinstance(value, list | tuple) and len(value) == count else None
+    return value if isinstance(value, SEQUENCES) and len(value) == count else None
 
 
 def is_close(found: Array, expected: Array, allowed: Array | float) -> bool:
     """Asks whether the error is small enough, so that NaN fails."""
-    return bool((abs(found - expected) <= allowed).all())
+    within = abs(found - expected) <= allowed
+    return np.count_nonzero(within) == within.size if within.ndim else bool(within)
 
 
 def conform(value: Any, case: LoadedCase, names: Sequence[str]) -> list[Array] | Mismatch:
@@ -113,4 +120,9 @@ def _off(index: int, name: str, found: Array, case: LoadedCase) -> Mismatch:
 
 
 def _element(name: str, array: Array, position: tuple[Any, ...]) -> str:
-    return f"{name}[{', '.join(map(str, position))}]" if array.size > 1 else name
+    """Counted from 1 and in words, which reads the same in every language."""
+    if array.size == 1:
+        return name
+    axes = ("row", "column") if array.ndim == 2 and array.shape[1] > 1 else ("entry",)
+    place = [f"{axis} {index + 1}" for axis, index in zip(axes, position, strict=False)]
+    return f"{name} ({', '.join(place)})" if array.ndim <= 2 else f"an entry of {name}"

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,13 @@ class Attempt(Struct):
     phases: list[Phase]
     """Public, then hidden unless there are none or the public ones stopped the worker."""
 
-    def failed_groups(self) -> set[str]:
-        return {v.case.group for phase in self.phases for v in phase.verdicts if v.mismatch}
+    def failed_groups(self) -> frozenset[str]:
+        return frozenset(
+            v.case.group for phase in self.phases for v in phase.verdicts if v.mismatch
+        )
 
     def points(self) -> Fraction:
-        failed = self.failed_groups()
-        return sum((p for group, p in self.task.points.items() if group not in failed), Fraction())
+        return _points(self.task, self.failed_groups())[0]
 
     def changes_arguments(self) -> bool:
         return bool(self.phases) and self.phases[0].run.changes_arguments
@@ -60,17 +62,21 @@ class Attempt(Struct):
         return next((reason for group, reason in reasons if group not in lost), None)
 
 
+@lru_cache(maxsize=1024)
+def _points(task: LoadedTask, failed: frozenset[str]) -> tuple[Fraction, tuple[GroupResult, ...]]:
+    earned = {name: points * (name not in failed) for name, points in task.points.items()}
+    return sum(earned.values(), Fraction()), tuple(
+        GroupResult(name, name not in failed, float(earned[name]), float(points))
+        for name, points in task.points.items()
+    )
+
+
 def scored(attempt: Attempt, status: Status, **feedback: Any) -> TaskResult:
     """Of an attempt, this shows each group's pass or fail and nothing else."""
     task, failed = attempt.task, attempt.failed_groups()
-    groups = tuple(
-        GroupResult(name, name not in failed, float(points * (name not in failed)), float(points))
-        for name, points in task.points.items()
-    )
-    maximum = float(sum(task.points.values()))
-    return TaskResult(
-        task.name, status, float(attempt.points()), maximum, groups=groups, **feedback
-    )
+    earned, groups = _points(task, failed)
+    maximum = float(task.declared.points)
+    return TaskResult(task.name, status, float(earned), maximum, groups=groups, **feedback)
 
 
 def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:

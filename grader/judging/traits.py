@@ -68,7 +68,7 @@ def _having(traits: tuple[Trait, ...], cases: CaseSet) -> list[set[int]]:
     def holds(trait: Trait, arguments: Sequence[Any]) -> bool:
         try:
             return bool(trait.holds(arguments))
-        except (TypeError, ValueError, IndexError):  # this case's argument is of another kind
+        except (TypeError, ValueError, IndexError, AttributeError):  # another kind of argument
             return False
 
     return [{i for i, case in enumerate(cases.cases) if holds(t, case.arguments)} for t in traits]

@@ -29,6 +29,7 @@ def main(control_fd: str, *modules: str) -> None:
     control = socket.socket(fileno=int(control_fd))
     control.set_inheritable(False)
     folder = Path.cwd()
+    del os.environ["LD_BIND_NOW"]  # it has done its work, and would slow other programs' start
     try:
         preload(list(modules))
         _warm_up()

@@ -73,7 +73,7 @@ def test_what_the_failing_cases_share(grade):
     result = grade(starting_with("design_matrix", "x_train = abs(x_train)"))
     assert "exactly when x_train has negative values" in task(result, "design_matrix").hint
     result = grade(starting_with("least_squares", "M = M or 1"))
-    assert "exactly when M is 0" in task(result, "least_squares").pattern
+    assert "exactly when M is 0" in task(result, "least_squares").hint
     result = grade(f"{RIGHT}\n{CATALOGUE['degree_as_index'][1]}")
     assert "M_values is not in order" in task(result, "model_selection").pattern
 

@@ -1,0 +1,59 @@
+"""Running the peers: unconfined, a process a submission, on our cases and as many cores."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from classes import LAB
+
+from grader.lab.loaded import LoadedLab
+from grader.parallel import core_count
+
+# The peers get every favour: one BLAS thread, cached bytecode, and no unrelated pytest plug-ins.
+FAVOURS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTHONDONTWRITEBYTECODE": "",
+}
+
+
+class Peers:
+    def __init__(self, folder: Path, *, hidden: bool) -> None:
+        self.folder = Path(shutil.copytree(Path(__file__).with_name("peers"), folder))
+        shutil.copy(LAB.reference() / "polynomial.py", folder / "utils.py")
+        cases = [
+            (task.name, case.arguments, case.expected, case.allowed)
+            for task in LoadedLab(LAB, hidden=hidden).tasks
+            for each in (task.public, task.hidden)
+            for case in (each.cases if each else ())
+        ]
+        (folder / "cases.pkl").write_bytes(pickle.dumps(cases))
+
+    def gradescope_utils(self, student: Path) -> bool:
+        report = self._run(student, "with_gradescope_utils.py", f"{student.name}.json")
+        return all(test["status"] == "passed" for test in report["tests"])
+
+    def pytest(self, student: Path) -> bool:
+        plugins = ["-p", "pytest_jsonreport.plugin", "-p", "no:cacheprovider"]
+        options = ["-q", "--tb=line", "--json-report", f"--json-report-file={student.name}.json"]
+        return (
+            self._run(student, "-m", "pytest", *plugins, *options, "with_pytest.py")["exitcode"]
+            == 0
+        )
+
+    def _run(self, student: Path, *arguments: str) -> dict:
+        environment = os.environ | FAVOURS | {"SUBMISSION": str(student), "CASES": "cases.pkl"}
+        command = [sys.executable, *arguments]
+        subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
+        return json.loads((self.folder / f"{student.name}.json").read_bytes())
+
+
+def on_all_cores(harness, students: Path) -> list[bool]:
+    """Whether each student passed every case."""
+    with ThreadPoolExecutor(core_count()) as pool:
+        return list(pool.map(harness, sorted(students.iterdir())))
