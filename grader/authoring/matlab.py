@@ -1,4 +1,4 @@
-"""A lab's MATLAB reference: its names, and the template that is cut from it. No Octave is needed."""
+"""A lab's MATLAB reference: its names, and the template that is cut from it."""
 
 from itertools import takewhile
 from pathlib import Path

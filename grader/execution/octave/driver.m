@@ -35,13 +35,27 @@ function install(paths, texts, helpers)
     paths = paths(is_kept);
     texts = texts(is_kept);
   end
-  for index = 1:numel(paths)
-    file = fopen(paths{index}, 'w');
-    fwrite(file, texts{index});
-    fclose(file);
-  end
+  cellfun(@write, paths, texts);
   addpath([pwd(), '/student'], [pwd(), '/course']);
   reply(sprintf('%d', is_built_in));
+end
+
+% Puts right versions of tasks ahead of the student's. Octave may not notice a file that changes.
+function stand_in(tasks, texts)
+  folder = tempname(getenv('TMPDIR'));
+  __mkdir__(folder);
+  for index = 1:numel(tasks)
+    write([folder, '/', tasks{index}, '.m'], texts{index});
+  end
+  addpath(folder);
+  clear('-functions', tasks{:});
+  reply('');
+end
+
+function write(path, text)
+  file = fopen(path, 'w');
+  fwrite(file, text);
+  fclose(file);
 end
 
 % One reply for each call: what it printed, then its values or its error.

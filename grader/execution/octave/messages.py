@@ -7,10 +7,11 @@ import base64
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from grader.execution.channel import StoppedError, Worker
 from grader.execution.session import CannotGradeError
 from grader.lab.loaded import Calls
 from grader.plain import Opaque, thaw
@@ -33,6 +34,10 @@ class Problem(NamedTuple):
 
 def install_request(files: Mapping[str, str], helpers: Iterable[str]) -> bytes:
     return _framed(f"install({_texts(files)}, {_texts(files.values())}, {_texts(helpers)});")
+
+
+def stand_in_request(texts: Mapping[str, str]) -> bytes:
+    return _framed(f"stand_in({_texts(texts)}, {_texts(texts.values())});")
 
 
 @lru_cache(maxsize=256)
@@ -72,24 +77,21 @@ def _literal(value: Any) -> str:
 class Replies:
     """The replies to one request, which share one limit of size."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._room = stream, MAX_BODY
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._room = worker, MAX_BODY
 
     def read(self) -> bytes:
         """Unmarked lines come from a program that unconfined code started."""
         while True:
-            line = self._stream.readline(self._room)
+            line = self._worker.process.replies.readline(self._room)
             self._room -= len(line)
             if self._room <= 0:
-                raise TooLargeError
+                self._worker.close()
+                raise StoppedError("it returned far more data than was asked for")
             if not line.endswith(b"\n"):
                 raise EOFError
             if line.startswith(MARK):
                 return line[len(MARK) :].rstrip(b"\r\n")
-
-
-class TooLargeError(Exception):
-    pass
 
 
 def read_outcome(reply: bytes, outputs: int) -> tuple[Any, str]:

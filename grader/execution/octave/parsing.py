@@ -50,7 +50,7 @@ class Parsed(NamedTuple):
     """Whether brackets, quotes and blocks all close. Only Octave can find other syntax errors."""
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def parse(text: str) -> Parsed:
     statements = read_statements(text)
     # Either every function of a file has its `end`, or none has.

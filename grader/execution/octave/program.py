@@ -48,9 +48,13 @@ class Program:
         names = reachable([task], lambda name: self.units[name].calls if name in self.units else ())
         return frozenset(names & self._interface.files.keys() - {task})
 
+    def outputs_to_ask(self, task: str, due: int) -> int:
+        """A function that has too few is judged by those it has, as a short tuple is in Python."""
+        declared = self.units[task].functions[0].outputs
+        return due if "varargout" in declared else min(len(declared) or due, due)
+
     def files(self, stand_ins: Mapping[str, str], stop_at: Collection[str]) -> dict[str, str]:
-        bodies = {name: quiet.BODIES[name] for name in self._names & quiet.BODIES.keys()}
-        bodies["print_usage"] = quiet.BODIES["print_usage"]
+        bodies = quiet.ALWAYS | {n: quiet.BODIES[n] for n in self._names & quiet.BODIES.keys()}
         bodies |= {task: f"error('it calls {task}, which does not finish');" for task in stop_at}
         ours = {name: quiet.replacement(name, body) for name, body in bodies.items()}
         ours |= self._given | dict(stand_ins)

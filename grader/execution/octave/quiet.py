@@ -1,7 +1,7 @@
 """What replaces the functions that need a person or a screen. Each value is a function's body."""
 
 IGNORED = """
-    keyboard pause dbstop dbclear waitforbuttonpress uiwait waitfor clc home more diary echo beep
+    keyboard pause dbstop dbclear waitforbuttonpress uiwait waitfor clc home more diary echo beep cd
     figure clf cla close shg drawnow gcf gca axes subplot tiledlayout nexttile hold grid box axis
     plot plot3 fplot ezplot scatter scatter3 stem stairs bar hist histogram errorbar line area fill
     semilogx semilogy loglog surf mesh contour image imagesc imshow spy colorbar colormap xline
@@ -26,7 +26,12 @@ BODIES = {
             end"""
         for name in ("disp", "display")
     },
-    # Octave's own starts another program to format the help text.
+}
+
+# Octave's error messages call these. Its own start another program, or depend on the machine.
+ALWAYS = {
+    "__makeinfo__": "varargout = {varargin{1}, 0};",
+    "pkg": "varargout = {{}, {'not installed'}};",
     "print_usage": """
         if nargin == 0
           varargin = {dbstack()(2).name};

@@ -1,5 +1,6 @@
 """One MATLAB submission in one Octave process."""
 
+import contextlib
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from grader.intake.submission import Submission
 from grader.lab.loaded import Calls, LoadedLab
 
 OPTIONS = ("--norc", "--quiet", "--no-history", "--no-window-system", "--no-line-editing")
+STAND_IN_SECONDS = 1
 # A worker cannot read the package, so the driver comes down the channel.
 BOOT = (
     "file = fopen('labgrader_driver.m', 'w'); fwrite(file, fread(stdin, {size})); fclose(file); "
@@ -50,18 +52,23 @@ class OctaveSession:
     def use(self, layout: Layout, stand_ins: Sequence[str] = ()) -> None:
         interface = self._lab.interfaces["matlab"]
         self._program = self._program or Program(self._submission, layout, interface)
-        if list(stand_ins) != list(self._stand_ins):
+        held = set(self._stand_ins)
+        # Building has checked that no file of the reference holds or calls a later task.
+        reference = self._lab.folders.reference("matlab")
+        self._stand_ins = {
+            task: (reference / interface.files[task]).read_text("utf-8-sig") for task in stand_ins
+        }
+        if not held.issubset(stand_ins):
             self.close()
-            # Building has checked that no file of the reference holds or calls a later task.
-            reference = self._lab.folders.reference("matlab")
-            self._stand_ins = {
-                task: (reference / interface.files[task]).read_text("utf-8-sig")
-                for task in stand_ins
-            }
+        elif held != set(stand_ins) and self._worker and self._worker.is_alive:
+            # Starting Octave is most of a submission's cost. If this fails, it is started again.
+            with contextlib.suppress(StoppedError), self._worker.limited(STAND_IN_SECONDS):
+                _ask(self._worker, messages.stand_in_request(self._stand_ins)).read()
 
     def run(self, task: str, calls: Calls, seconds: float, stop_at: Collection[str] = ()) -> Run:
-        program, count, outputs = self._program, len(calls.arguments), self._outputs[task]
+        program, count = self._program, len(calls.arguments)
         assert program is not None
+        outputs = program.outputs_to_ask(task, self._outputs[task])
         called = program.tasks_called_by(task)
         request = messages.call_request(task, outputs, calls)
         worker = self._ready(program, set(stop_at) & called, {task, *called})
@@ -73,9 +80,6 @@ class OctaveSession:
                     outcomes.append(messages.read_outcome(replies.read(), outputs))
         except StoppedError as error:
             stop = Raised("timeout" if error.is_timeout else "error", str(error))
-        except messages.TooLargeError:
-            self.close()
-            stop = Raised("error", "it returned far more data than was asked for")
         else:
             return self._read_run(program, task, outcomes, called)
         return Run([stop] * count, called=called, stopped_at=len(outcomes) % count)
@@ -132,7 +136,7 @@ class OctaveSession:
 def _ask(worker: Worker, request: bytes) -> messages.Replies:
     worker.process.requests.write(request)
     worker.process.requests.flush()
-    return messages.Replies(worker.process.replies)
+    return messages.Replies(worker)
 
 
 @cache

@@ -81,7 +81,7 @@ end
 function verdict = explained(problem)
     place = problem.stack(1);
     if strcmp(problem.identifier, 'lab:notWritten')
-        verdict = sprintf('%s is not written yet', place.name);
+        verdict = sprintf('write %s first', place.name);
     else
         verdict = sprintf('ERROR in %s, line %d: %s', place.name, place.line, problem.message);
     end
