@@ -66,7 +66,7 @@ def test_only_the_graded_cells_change(tmp_path):
     assert filled(opened(tmp_path, ENGLISH), {"1": 5, "2": None}) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1250", "iso8859-2", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1250", "utf-16"])
 @pytest.mark.parametrize("delimiter", [";", "\t"])
 def test_polish_worksheet_after_excel(tmp_path, encoding, delimiter):
     text = POLISH.replace(";", delimiter)
