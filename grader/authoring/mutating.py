@@ -86,7 +86,8 @@ class _Trials:
     def run(self, runner: Runner, mutant: tuple[str, Change, list[str]]) -> Trial:
         file, change, tasks = mutant
         submission = Submission(
-            "mutant", self.reference.sources | {file: Source(file, change.source)}
+            f"mutant of {file}:{change.line}",
+            self.reference.sources | {file: Source(file, change.source)},
         )
         attempts: list[Attempt] = []
         # Most mutants fail the public cases of the first task that they reach.
@@ -116,7 +117,7 @@ def summary(trials: list[Trial]) -> Iterator[str]:
     )
     for file, change, fate, difference in trials:
         if fate == "broke the judge":
-            remark = "a check, objective or figure in lab.py raises on its result: mend that"
+            remark = "judging its result raises, so a student would get no grade: see the log"
         elif fate != "survived":
             continue
         elif difference > ROUNDING:

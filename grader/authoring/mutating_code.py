@@ -1,4 +1,8 @@
-"""Every small change to a Python file: one operator, constant, bound, argument or variable."""
+"""Every small change to a Python file: one operator, constant, bound, argument or variable.
+
+mutmut and cosmic-ray are built around running a test suite, and each would add a tree of
+dependencies to every install. Here a mutant only has to be the text of a submission.
+"""
 
 import ast
 import copy

@@ -74,7 +74,8 @@ def test_mutant_that_breaks_a_check_fails_validation(lab, edit):
     build(lab)
     done = run_grader("validate", "--mutate", cwd=lab.course)
     assert done.returncode == 1
-    assert "`np.mean(x) - x` (a check, objective or figure in lab.py raises" in done.stdout
+    assert "`np.mean(x) - x` (judging its result raises" in done.stdout
+    assert "lab.py, line 9 (task standardize): ZeroDivisionError" in done.stderr
 
 
 def test_polynomial_lab_has_only_equivalent_survivors():
