@@ -60,6 +60,18 @@ def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict
     return all(_agrees(task, verdict, known) for verdict, known in pairs)
 
 
+def unmatched_errors(task: LoadedTask, name: str, public: Sequence[Verdict]) -> int:
+    """On how many cases the mistake raises while the student's code returns something."""
+    return sum(
+        _marker(known) == RAISED["opaque"] and not isinstance(verdict.value, Raised)
+        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+    )
+
+
+def _marker(known: Signature) -> str | None:
+    return known.value.description if isinstance(known.value, Opaque) else None
+
+
 def is_ruled_out(task: LoadedTask, name: str, public: Sequence[Verdict], within: float) -> bool:
     """Whether a case that the mistake fails was solved `within` this share of the allowed gap."""
     return any(
@@ -98,11 +110,13 @@ def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> b
 
 
 def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
-    marker = known.value.description if isinstance(known.value, Opaque) else None
+    marker = _marker(known)
     if marker == UNSTABLE["opaque"]:
         return True
-    if marker == RAISED["opaque"] or isinstance(verdict.value, Raised):
-        return marker == RAISED["opaque"] and isinstance(verdict.value, Raised)
+    if marker == RAISED["opaque"]:  # in other code the same slip gives None, or noise
+        return verdict.mismatch is not None
+    if isinstance(verdict.value, Raised):
+        return False
     if known.parts is None:
         return _same_structure(verdict.value, known.value)
     found = split(verdict.value, len(task.parts))

@@ -58,14 +58,17 @@ def diagnose(
 def _known_mistake(
     task: LoadedTask, public: Sequence[Verdict], hidden: Sequence[Verdict]
 ) -> Diagnosis | None:
-    for name, hint in task.hints.items():
-        if (
-            catalogue.is_telling(task, name, public)
-            and catalogue.fits(task, task.public, name, public)
-            and not (hidden and task.hidden and not catalogue.fits(task, task.hidden, name, hidden))
-        ):
-            return Diagnosis(name, hint)
-    return None
+    fitting = [
+        name
+        for name in task.hints
+        if catalogue.is_telling(task, name, public)
+        and catalogue.fits(task, task.public, name, public)
+        and not (hidden and task.hidden and not catalogue.fits(task, task.hidden, name, hidden))
+    ]
+    best = min(
+        fitting, key=lambda name: catalogue.unmatched_errors(task, name, public), default=None
+    )
+    return None if best is None else Diagnosis(best, task.hints[best])
 
 
 def _known_error(public: Sequence[Verdict]) -> Diagnosis | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from grader.judging.comparing import as_numbers, in_shape, split
 from grader.judging.verdicts import Verdict, whole
 from grader.lab.figures import Figure, Image, Points, Series
 from grader.lab.loaded import Array, LoadedTask
@@ -17,6 +18,8 @@ from grader.results import Mark, Plot
 
 WIDTH, HEIGHT = 600, 400
 MAX_POINTS = 1200
+# A result of another size is still drawn, up to this multiple of the expected size.
+MAX_GROWTH = 10
 
 
 class Axis(NamedTuple):
@@ -46,11 +49,33 @@ class Axis(NamedTuple):
 def plot(task: LoadedTask, figure: Figure, verdict: Verdict) -> Plot:
     """`verdict` is of the task's first public case."""
     expected, x_axis, y_axis = _expected(task)
-    if verdict.arrays is None or not all(np.isfinite(part).all() for part in verdict.arrays):
+    parts = verdict.arrays or _of_other_length(verdict)
+    if parts is None or not all(np.isfinite(part).all() for part in parts):
         return expected
-    with np.errstate(all="ignore"):
-        drawn = figure.draw(whole(verdict.arrays), *verdict.case.arguments)
-        return replace(expected, yours=tuple(_mark(each, x_axis, y_axis) for each in drawn))
+    try:
+        with np.errstate(all="ignore"):
+            drawn = figure.draw(whole(parts), *verdict.case.arguments)
+            return replace(expected, yours=tuple(_mark(each, x_axis, y_axis) for each in drawn))
+    except Exception:
+        if verdict.arrays:  # `draw` owes a picture only for the right shape
+            raise
+        return expected
+
+
+def _of_other_length(verdict: Verdict) -> list[Array] | None:
+    """The result's parts, if only their lengths are off, as for a model with too many weights."""
+    returned = split(verdict.value, len(verdict.case.expected))
+    if returned is None:
+        return None
+    parts = []
+    for part, expected in zip(map(as_numbers, returned), verdict.case.expected, strict=True):
+        if part is None or not 0 < part.size <= MAX_GROWTH * expected.size:
+            return None
+        shape = (len(np.atleast_1d(part)), *expected.shape[1:]) if expected.ndim else ()
+        if (shaped := in_shape(part, shape)) is None:
+            return None
+        parts.append(shaped)
+    return parts
 
 
 @lru_cache(maxsize=64)

@@ -1,10 +1,9 @@
 """Whether each case passed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
 from grader.execution.session import Raised
 from grader.judging.comparing import Mismatch, compare, conform, non_finite
@@ -22,7 +21,7 @@ class Gap(NamedTuple):
     """The same measure for another result of the case."""
 
 
-class Verdict(Struct, frozen=True):
+class Verdict(NamedTuple):
     case: LoadedCase
     value: Any
     """As returned, or `Raised`."""
@@ -31,9 +30,6 @@ class Verdict(Struct, frozen=True):
     mismatch: Mismatch | None
     gap: Gap | None = None
     """For a task with an objective, if the result has the expected shapes."""
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.case, self.value, self.arrays, self.mismatch))
 
 
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
