@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import cvxpy
 import numpy as np
 import pytest
-from helpers import ROOT, changed, statuses, task, write
+from helpers import RIGHT, ROOT, changed, statuses, task, write
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -160,7 +160,7 @@ def test_a_million_samples():
     ("overrides", "names"),
     [
         (
-            [dual_steps(weight="2 * gamma"), ista(weight="2 * lam")],
+            [dual_steps(weight="2 * gamma"), ista(1000, weight="2 * lam")],
             ["gamma_doubled", "lam_doubled"],
         ),
         ([dual_steps(weight="gamma / 2"), ista(weight="lam / 2")], ["gamma_halved", "lam_halved"]),
@@ -226,7 +226,7 @@ def deblur_objective(image, blurred, kernel, lam): return 0.0
 def test_a_grade_never_uses_the_students_objective(course, tmp_path):
     result = solving(course, tmp_path, LOW_OBJECTIVES, dual_steps(0), ista(0))
     assert task(result, "denoise_tv").score == task(result, "deblur").score == 0
-    result = solving(course, tmp_path, LOW_OBJECTIVES, ista())
+    result = solving(course, tmp_path, LOW_OBJECTIVES)
     assert statuses(result) == {"total_variation": "wrong", "deblur_objective": "wrong"}
 
 
@@ -250,6 +250,18 @@ def test_figures_show_the_students_result(kit, tmp_path):
     for plot in (plots["denoise_tv"], plots["deblur"]):
         assert plot.yours[0] == plot.expected[0]
         assert plot.yours[1] != plot.expected[1]
+
+
+def test_a_result_of_another_length_is_drawn_where_it_can_be(kit, grade, tmp_path):
+    always_a_line = """
+def model_selection(x_train, y_train, x_val, y_val, M_values):
+    return least_squares(x_train, y_train, 1)[0].ravel(), 0.0, 0.0
+"""
+    (plot,) = grade(RIGHT + always_a_line).plots
+    assert plot.yours[:-1] == plot.expected[:-1]
+    assert plot.yours[-1] != plot.expected[-1]
+    result = solving(kit, tmp_path, "def denoise_tv(noisy, gamma): return 'text'")
+    assert [plot.task for plot in result.plots if not plot.yours] == ["denoise_tv"]
 
 
 def test_main_draws_what_is_finished_on_a_legacy_console(tmp_path):
