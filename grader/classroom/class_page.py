@@ -2,10 +2,12 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from markupsafe import Markup, escape
+from msgspec.structs import replace
 
 from grader.classroom import statistics
 from grader.classroom.class_page_table import Table
@@ -55,6 +57,7 @@ def write_class_page(
     changes: Sequence[str] = (),
 ) -> None:
     """`absent` handed in nothing; `changes` are sentences on whose score moved."""
+    rows = _told_apart(rows)
     write_similarity_page(out, lab, rows)
     script = (TEMPLATES / "class.js").read_text("utf-8")
     table = Table(rows, len(lab.tasks))
@@ -77,3 +80,11 @@ def write_class_page(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     write_atomically(out / "index.html", page)
+
+
+def _told_apart(rows: Sequence[Row]) -> list[Row]:
+    """Namesakes get their ids added."""
+    names = Counter(row.name for row in rows)
+    return [
+        replace(row, name=f"{row.name} ({row.id})") if names[row.name] > 1 else row for row in rows
+    ]

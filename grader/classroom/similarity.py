@@ -18,7 +18,7 @@ from grader.classroom.similarity_sketch import Hashes, starts_of_equals
 MEETINGS_EACH = 300
 """The budget for each solution, in shared hashes looked at. It is spent on the rarest."""
 CANDIDATES = 200
-MAX_PAIRS = 40
+MAX_PAIRS = 20
 MIN_HASHES = 15
 """Less code of one's own, about three lines, is not compared."""
 DOUBT = 10

@@ -18,7 +18,7 @@ from grader.lab.loaded import LoadedLab
 from grader.reports.html import render
 
 FORMAT = 1
-SIDE_BY_SIDE = 15
+SIDE_BY_SIDE = 25
 """Further matches are only listed."""
 MAX_MARKED_LINES = 300
 MAX_LINE_LETTERS = 400

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from grader.classroom.adjusting import AWAITS_REVIEW
 from grader.classroom.rows import Row, TaskRow
 from grader.results import Status
 
@@ -52,6 +53,7 @@ class Decisions(NamedTuple):
     violations: list[Case]
     timeouts: list[Case]
     flags: list[Case]
+    reviews: list[Case]
 
     def students(self) -> set[str]:
         return {row.id for kind in self for case in kind for row in case.rows}
@@ -102,12 +104,16 @@ def _groups(rows: Sequence[Row], fault: Callable[[TaskRow], str | None]) -> list
 
 def decisions(rows: Sequence[Row]) -> Decisions:
     """What waits for staff. A held result that has been given a score waits no longer."""
-    held = [(row.reason or "no reason was recorded", row) for row in rows if row.score is None]
-    doubts = [(reason, row) for reason, row in held if row.outcome != "grader_error"]
+    held = defaultdict(list)
+    for row in rows:
+        if row.score is None:
+            kind, text = _why_held(row)
+            held[kind].append((text, row))
     return Decisions(
-        grader_errors=_cases(each for each in held if each[1].outcome == "grader_error"),
-        old_numpy=_cases(each for each in doubts if _is_about_numpy(each[0])),
-        ungraded=_cases(each for each in doubts if not _is_about_numpy(each[0])),
+        grader_errors=_cases(held["grader"]),
+        old_numpy=_cases(held["numpy"]),
+        ungraded=_cases(held["files"]),
+        reviews=_cases(held["review"]),
         violations=_cases((row.violations[0], row) for row in rows if row.violations),
         timeouts=_cases(
             (task.name, row) for row in rows for task in row.tasks if task.status == "timeout"
@@ -116,8 +122,13 @@ def decisions(rows: Sequence[Row]) -> Decisions:
     )
 
 
-def _is_about_numpy(reason: str) -> bool:
-    return "crashes on numpy" in reason
+def _why_held(row: Row) -> tuple[str, str]:
+    reason = row.reason or "no reason was recorded"
+    if row.outcome == "grader_error":
+        return "grader", reason
+    if reason.startswith("it crashes on numpy"):
+        return "numpy", reason.partition(": ")[0]  # the page gives the remedy in full
+    return "review" if reason == AWAITS_REVIEW else "files", reason
 
 
 def _cases(remarks: Iterable[tuple[str, Row]]) -> list[Case]:

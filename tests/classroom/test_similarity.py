@@ -4,6 +4,7 @@ import ast
 import random
 import re
 import time
+import timeit
 
 import numpy as np
 import pytest
@@ -282,8 +283,12 @@ def test_time_grows_with_the_class_and_not_with_its_square():
         drawn = (chance.random((size, 200)) ** 4 * 40 * size).astype(np.uint32)
         drawn[: size // 10] = drawn[0]
         rows = [row(str(n), np.unique(each)) for n, each in enumerate(drawn)]
-        start = time.process_time()
         assert len(find_matches(rows, NOTHING)[0].first) == size // 10
-        return time.process_time() - start
+        # The best of a few, since a first run pays for memory that is new to the process.
+        return min(
+            timeit.repeat(
+                lambda: find_matches(rows, NOTHING), timer=time.process_time, number=1, repeat=3
+            )
+        )
 
     assert seconds(10_000) < 30 * seconds(1000)

@@ -8,7 +8,7 @@ const headers = [...table.tHead.rows[0].cells];
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 // Without accents, so that "zolc" finds "Żółć".
-const plain = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l");
+const plain = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l").replaceAll("_", " ");
 const students = [...table.tBodies[0].rows].map((row) => ({
   row,
   text: plain([row.dataset.id, row.cells[0].textContent, row.lastElementChild.textContent].join(" ")),
