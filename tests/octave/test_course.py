@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import LAB, ROOT, changed, needs, run_grader, write
+from helpers import LAB, ROOT, changed, linux_only, needs, run_grader, write
 
 import grader
 from grader.authoring.interfaces import read_interfaces
@@ -33,6 +33,17 @@ def test_without_octave_a_submission_is_not_graded(monkeypatch):
     result = grader.check(ROOT / MATLAB, lab=LAB, course=ROOT)
     assert (result.outcome, result.score) == ("needs_review", None)
     assert "install" in result.reason
+
+
+@linux_only
+@needs("octave-cli")
+def test_an_octave_without_its_library_grades_nothing(tmp_path, monkeypatch):
+    script = f'#!/bin/sh\nexec {shutil.which("octave-cli")} --no-init-path "$@"\n'
+    (write(tmp_path, {"octave-cli": script}) / "octave-cli").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = grader.check(ROOT / MATLAB, lab=LAB, course=ROOT)
+    assert (result.outcome, result.score) == ("needs_review", None)
+    assert "library" in result.reason
 
 
 @needs("octave-cli")

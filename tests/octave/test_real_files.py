@@ -116,7 +116,6 @@ def test_a_helper_named_like_a_library_function_serves_its_author_alone(grade, f
         ("z = valErr;", "unassigned_variable", "valErr has no value"),
         ("table(1) = table(1) + 1;", "unassigned_variable", "table has no value"),
         ("z = mse + 1;", "undefined_name", "spelling"),
-        ("return", "missing_return", "its output w"),
         ("z = max(1, (2);", "syntax_error", "unclosed"),
         ("clear all; z = M;", "cleared_variable", "Delete it"),
         ("z = input('M? ');", "asks_for_input", "input"),
@@ -134,6 +133,12 @@ def test_an_error_is_explained_at_its_line(grade, starting, code, cause, advice)
     frame = found.failure.traceback[-1]
     assert (frame.place, frame.function, frame.code) == (f"{LAST}.m, line 2", LAST, code)
     assert "labgrader" not in found.failure.problem
+
+
+def test_an_output_that_is_never_set_is_named(grade, starting):
+    found = task(grade(starting("w = 1; return")), LAST)
+    assert (found.mistake, found.score) == ("missing_return", 0)
+    assert "its output trainErr" in found.hint
 
 
 def test_a_traceback_has_the_lines_of_the_files_as_handed_in(grade, starting):

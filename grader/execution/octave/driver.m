@@ -2,6 +2,9 @@ function labgrader_driver()
 % The Octave worker's loop; messages.py is the other end.
 % A request is ten digits that give its length, then a call of one of the functions below.
 % A reply is one marked line of fields. Both are ASCII, which no system's text mode alters.
+  if ~exist('mean', 'file')
+    error('Without its library, Octave would fail right code.');
+  end
   warning('off', 'all');
   crash_dumps_octave_core(false);
   sighup_dumps_octave_core(false);
@@ -87,7 +90,9 @@ end
 
 % Apart, so that a student's `evalin` or `assignin` finds nothing to spoil.
 function outputs = invoke(task, count, inputs)
-  [outputs{1:count}] = feval(task, inputs{:});
+  % Not [outputs{1:count}], where Octave 10 lets an output that was never set pass unnoticed.
+  names = sprintf('output%d ', 1:count);
+  eval(['[', names, '] = feval(task, inputs{:}); outputs = {', names, '};']);
 end
 
 function field = described(value)

@@ -13,10 +13,15 @@ from grader.execution.session import Raised
 from grader.results import Frame
 
 UNDEFINED = re.compile(r"'(\w+)' undefined")
-PARSE_ERROR = re.compile(r"parse error near line (\d{1,9}) of file (.*)\n\s*(.*)")
+# The wording differs between releases of Octave.
+PARSE_ERROR = re.compile(
+    r"(?P<new>.*) near line (?P<line>\d{1,9})(?:, column \d+)? (?:of|in) file (?P<file>.*)"
+    r"\s*(?P<old>.*)"
+)
+NOT_RETURNED = re.compile(r"element number (\d{1,9}) undefined|value on the right hand side")
 OWN_FILE = re.compile(r"[/\\]student[/\\](?:private[/\\])?(\w+)\.m$")
 NOISE = re.compile(r" near line \d+, column \d+|\n[\s\S]*")
-SAYS_LACKING = "octave.org/missing.html"
+SAYS_LACKING = re.compile(r"octave\.org/missing\.html|Octave Forge")
 NEWER_OPTION = re.compile(r""",\s*['"](?:all|omitnan|includenan|omitmissing)['"]""")
 REFUSES_OPTION = re.compile("unrecognized|unknown|wrong type argument '|Invalid call|DIM ")
 DECIDE = "run it in MATLAB and set its score by hand"
@@ -46,14 +51,21 @@ class Place(NamedTuple):
 def explain(problem: Problem, task: str, units: Mapping[str, Unit]) -> Raised:
     message, places = NOISE.sub("", problem.message)[:500], _own(problem.stack, units)
     if syntax := PARSE_ERROR.match(problem.message):
-        message = "syntax error" + ("" if syntax[3] == "syntax error" else f": {syntax[3][:200]}")
-        places[:0] = map(_where_it_opened, _own([(syntax[2], int(syntax[1]))], units))
+        detail = (syntax["old"] or syntax["new"])[:200]
+        message = detail if detail.startswith("syntax error") else f"syntax error: {detail}"
+        places[:0] = map(_where_it_opened, _own([(syntax["file"], int(syntax["line"]))], units))
+    header = Place(units[task], units[task].lines[0])
+    if not places and (unset := NOT_RETURNED.match(message)):
+        names = units[task].functions[0].outputs[int(unset[1] or 1) - 1 :]
+        message, places = f"'{next(iter(names), 'ans')}' undefined", [header]
     frames = tuple(dict.fromkeys(place.frame() for place in reversed(places[:8])))
     if problem.identifier == NOT_WRITTEN:
         return Raised("missing", "it is not written yet", frames)
     if undefined := UNDEFINED.match(message):
-        place = places[0] if places else Place(units[task], units[task].lines[0])
-        cause = _undefined(undefined[1], place, SAYS_LACKING in problem.message)
+        place = places[0] if places else header
+        cause = _undefined(
+            undefined[1], place, is_matlabs=bool(SAYS_LACKING.search(problem.message))
+        )
     else:
         cause = _known(message, frames[-1].code if frames else "")
     return Raised("error", message, frames, *cause)
@@ -87,7 +99,7 @@ def _known(message: str, code: str) -> Cause:
     return Cause()
 
 
-def _undefined(name: str, place: Place, is_matlabs: bool) -> Cause:
+def _undefined(name: str, place: Place, *, is_matlabs: bool) -> Cause:
     function = place.function
     if function and name in function.variables:
         return _unset(name, function, place)

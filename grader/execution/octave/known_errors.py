@@ -89,8 +89,8 @@ KNOWN = (
     Known(
         "wrong_outputs",
         "called with too many outputs|element number \\d+ undefined in return list",
-        "More results are asked for than the function gives. Keep the list of outputs in its "
-        "first line as the template has it.",
+        "More results are asked for than the function gives. It must set all its outputs, and "
+        "list them in its first line as the template does.",
     ),
     Known(
         "wrong_arguments",

@@ -107,7 +107,7 @@ class OctaveSession:
                 version, left_out = messages.read_text(replies.read()), replies.read().decode()
         except StoppedError:
             raise CannotGradeError(
-                f"{self._octave} does not start as a worker: install GNU Octave with {INSTALL}"
+                f"{self._octave} does not start, or cannot find its library: {INSTALL}"
             ) from None
         self._versions = {"octave": version}
         self.notes = [
