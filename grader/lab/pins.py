@@ -8,7 +8,7 @@ from grader.files import decode
 
 REQUIREMENTS = "requirements.txt"
 PINNED = ("numpy", "scipy")
-PIN = re.compile(rf"^({'|'.join(PINNED)})==([\w.+]+)", re.MULTILINE)
+PIN = re.compile(rf"(?:^|\r)({'|'.join(PINNED)})==([\w.+]+)", re.MULTILINE)
 
 
 def version_notes(kit: Path, versions: Mapping[str, str]) -> tuple[str, ...]:

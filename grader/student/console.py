@@ -47,11 +47,19 @@ def spell_out_missing_letters() -> None:
             stream.reconfigure(errors="labgrader.spell")
 
 
+def prepare_console() -> None:
+    spell_out_missing_letters()
+    if sys.platform == "win32":
+        import colorama
+
+        colorama.just_fix_windows_console()  # the old console would print colour codes as text
+
+
 def show(result: "Result") -> None:
     """Prints the summary as `grader check` does. For a lab's `main.py`."""
     import click
 
     from grader.reports.terminal import summary
 
-    spell_out_missing_letters()
+    prepare_console()
     click.echo(summary(result))

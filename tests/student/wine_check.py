@@ -15,8 +15,9 @@ from helpers import LAB, REFERENCE, needs, run_grader, write
 
 pytestmark = [needs("wine"), needs("micromamba"), needs("uv")]
 
-# Newer ones call a function that Wine 8 lacks.
+# Newer ones need parts of Windows that Wine 8 lacks.
 PINS = ["numpy==1.26.4", "scipy==1.13.1"]
+WATCHFILES = "watchfiles==0.21.0"
 SOLUTION = {path.name: path.read_bytes() for path in REFERENCE.glob("*.py")}
 HEAD = "def model_selection(x_train, y_train, x_val, y_val, M_values):\n    "
 
@@ -72,10 +73,14 @@ def installed(tmp_path_factory):
     # pip reads markers as this system's, so it would miss colorama.
     download = ["download", "-q", "--platform=win_amd64", "--only-binary=:all:", "colorama"]
     call(grading / "bin" / "pip", *download, "-d", wheels, "-r", kit / "requirements.txt")
+    call(grading / "bin" / "pip", *download, "-d", wheels, WATCHFILES)
     windows = Windows(kit, home / "prefix")
+    (home / "prefix").mkdir()
+    call("wineserver", "-p30", env=windows.environment)  # or each run starts Windows anew
     call("winecfg", "-v", "win10", env=windows.environment)
     windows.run(python / "python.exe", "-m", "venv", "venv")
-    windows.run("pip", "install", "--no-index", "-f", f"Z:{wheels}", "-r", "requirements.txt")
+    for wanted in (["-r", "requirements.txt"], [WATCHFILES]):
+        windows.run("pip", "install", "--no-index", "-f", f"Z:{wheels}", *wanted)
     yield windows
     subprocess.run(["wineserver", "-k"], env=windows.environment, check=False)  # this prefix only
 
@@ -96,7 +101,8 @@ def test_a_right_solution(windows):
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ("while True: pass", "did not finish within its time limit"),
+        # Wine does not report another process's CPU time, so there a loop counts as a wait.
+        ("while True: pass", "time limit"),
         ("import time; time.sleep(999)", "time limit"),
         ("import numpy; return [numpy.ones(10**7) for _ in range(40)]", "memory limit"),
         ("raise ValueError('żółć Φᵀ λ')", "żółć Phi^T lambda"),
