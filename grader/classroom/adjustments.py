@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -106,6 +107,7 @@ def read_adjustments(path: Path, code_max: Fraction) -> Adjustments:
     review_max = top.get("review_max", _points(None)) or None
     late = read_policy(parts["late"]) if "late" in parts else None
     students = parts["students"].section().values() if "students" in parts else ()
+    _refuse_strays(list(parts.values()))
     return Adjustments(
         waive=bool(top.get("waive", _yes_or_no)),
         comment=top.get("comment", str),
@@ -114,6 +116,15 @@ def read_adjustments(path: Path, code_max: Fraction) -> Adjustments:
         late=late,
         students=tuple((node, _personal(node, code_max, review_max, late)) for node in students),
     )
+
+
+def _refuse_strays(parts: Sequence[Node]) -> None:
+    """With its indentation forgotten, one student's waiver or comment would go to everyone."""
+    for before, node in pairwise(parts):
+        if before.key == "students" and node.key in Personal.__struct_fields__:
+            raise node.error(
+                f"indent {node.key} under a student, or move it above `students` for everyone"
+            )
 
 
 def _personal(

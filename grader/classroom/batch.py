@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,10 +55,10 @@ def grade_class(
         changed = [e for e in entries if not _is_same(e, stamps[e.id], ledger.records.get(e.id))]
         desk = stack.enter_context(Desk(replace(settings, secret=(*settings.secret, out))))
         if changed:  # the server starts on another core while the lab loads
-            desk.runner.warm(_profile(changed))
-        run = replace(run, lab=_lab_name(settings, ledger, entries, changed))
-        desk.settings = replace(desk.settings, lab=run.lab)
+            desk.runner.warm(_profile(changed, run))
+        desk.settings = replace(desk.settings, lab=_lab_name(settings, ledger, entries, changed))
         lab = desk.lab_for([])
+        run = replace(run, lab=lab.name, tasks=tuple(task.name for task in lab.tasks))
         if looks_like_one_submission(entries, _file_names(lab)):
             raise one_submission(path)
         paperwork = read_paperwork(run, out, lab, entries)
@@ -67,8 +68,8 @@ def grade_class(
         stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
         todo = list(_jobs(ledger, paperwork, key, stamps, stale))
         to_grade = [job.entry for job in todo if job.earlier is None]
-        if to_grade:  # a refusal to confine comes before anything is written
-            desk.runner.launcher(_profile(to_grade))
+        if to_grade:
+            _get_ready(desk, _profile(to_grade, run))
         gone = _begin(ledger, run, paperwork, todo, stamps)
         with closing(_marked(out, desk, todo, jobs)) as records:
             for done, record in enumerate(records, 1):
@@ -113,12 +114,21 @@ def _is_same(entry: Entry, stamp: bytes, record: Record | None) -> bool:
     )
 
 
-def _profile(entries: Sequence[Entry]) -> Profile:
+def _profile(entries: Sequence[Entry], run: Run) -> Profile:
     """Of the server that this process starts. It goes on to grade only if there are few."""
     if len(entries) > FEW:
         return Profile()
-    sources = read_submission(entries[0].upload()).sources
-    return profile_for(source.text for source in sources.values())
+    submission = read_submission(entries[0].upload())
+    return profile_for(submission.reachable(lambda each: each.defined_names() & set(run.tasks)))
+
+
+def _get_ready(desk: Desk, profile: Profile) -> None:
+    """Raises if student code cannot be confined, and so comes before anything is written."""
+    desk.runner.warm(profile)
+    # While the server starts, and once for all the processes that are forked later.
+    for module in ("grader.grading", "grader.classroom.class_page", "charset_normalizer"):
+        import_module(module)
+    desk.runner.launcher(profile)
 
 
 def _lab_name(

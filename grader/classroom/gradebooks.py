@@ -94,7 +94,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
 
 
 def _names(person: Person) -> set[str]:
-    return {folded(alias) for alias in (person.number, person.name, *person.aliases)} - {""}
+    return {folded(alias) for alias in (person.name, *person.aliases)} - {""}
 
 
 def _teams(people: Sequence[Person], entries: Sequence[Entry]) -> dict[str, Entry]:
@@ -116,5 +116,6 @@ def _inform(entry: Entry, person: Person, *, is_team: bool) -> None:
         entry.timing = person.timing
     if not is_team:
         entry.aliases += (entry.name, person.number, person.name, *person.aliases)
+    if not is_team and not entry.is_named:
         entry.name = person.name or entry.name
     entry.flags = tuple(dict.fromkeys((*entry.flags, *person.flags)))

@@ -65,6 +65,7 @@ def _entry(folder: str, record: Any, item: Item | None) -> Entry:
         name=", ".join(names) or folder,
         items=[item] if item else [],
         platform=NAME,
+        is_named=True,
         aliases=(folder, *aliases),
         timing=Timing(_time(record.get(":created_at", ""))),
     )

@@ -28,6 +28,8 @@ LOCK_SECONDS = 1
 
 class Run(Struct, frozen=True):
     lab: str | None = None
+    tasks: tuple[str, ...] = ()
+    """Known here before the lab has loaded, they tell which server to start."""
     adjustments: str | None = None
     gradebook: str | None = None
     column: str | None = None

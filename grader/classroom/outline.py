@@ -57,7 +57,8 @@ class Node(Struct, frozen=True):
 
 def read_outline(path: Path) -> Node:
     """Values stay text: YAML's own guesses would turn `no`, `010` and `23:59` into other things."""
-    text = read_text(path)
+    # YAML would take a pasted no-break space for a letter, and so miss the indentation.
+    text = read_text(path).replace("\xa0", " ")
     if not SETTING.search(text):
         return Node(path, 1, "the top", "")
     import yaml
@@ -90,8 +91,8 @@ def _value(path: Path, text: str, events: Iterator[Any], depth: int) -> str | di
 
     event = next(events)
     if isinstance(event, yaml.ScalarEvent) and not event.tag and not event.anchor:
-        end: int = event.end_mark.index  # type: ignore[union-attr]
-        if not event.style and re.match(r" +#\d", text[end : end + 20]):
+        end: Any = event.end_mark
+        if not event.style and re.match(r" +#\d", text[end.index : end.index + 20]):
             raise _at(path, event).error("`#` would cut this text short: put the text in quotes")
         return normalize("NFC", event.value.strip())
     if not isinstance(event, yaml.MappingStartEvent) or depth >= MAX_DEPTH:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -28,7 +29,8 @@ class Sheet(Struct):
     """By line number. Each is as long as the header."""
 
     def column(self, *titles: str) -> int | None:
-        found = [index for index, cell in enumerate(self.header) if folded(cell) in titles]
+        wanted = set(map(_letters, titles))
+        found = [index for index, cell in enumerate(self.header) if _letters(cell) in wanted]
         if len(found) > 1:
             raise GraderError(f"{self.path} has two columns {self.header[found[0]]}: remove one")
         return found[0] if found else None
@@ -47,9 +49,11 @@ class Sheet(Struct):
 
 def folded(text: str) -> str:
     """For comparing titles and names."""
-    from unicodedata import normalize
+    return " ".join(normalize("NFKC", text).replace("\ufeff", "").casefold().split())
 
-    return " ".join(normalize("NFC", text).replace("\ufeff", "").casefold().split())
+
+def _letters(title: str) -> str:
+    return re.sub(r"[\W_]", "", folded(title))
 
 
 def number(text: str) -> Fraction | None:

@@ -69,6 +69,11 @@ def test_as_notepad_saves_it(tmp_path, encoding):
     assert saved == read(tmp_path, text)
 
 
+def test_pasted_no_break_spaces_indent(tmp_path):
+    text = STORED.read_text("utf-8")
+    assert read(tmp_path, text.replace(" ", "\xa0")) == read(tmp_path, text)
+
+
 def test_the_starter_changes_nothing_and_its_examples_are_valid(tmp_path):
     assert read(tmp_path, STARTER).is_empty()
     examples = re.sub(r"(?m)^.*decision:.*|^# ?", "", STARTER[STARTER.index("# format") :])
@@ -93,6 +98,8 @@ def test_the_starter_changes_nothing_and_its_examples_are_valid(tmp_path):
         ("students:\n  - ala", "line 2: .*dash"),
         ("students:\n\tala:", "line 2: .*indent with spaces"),
         ("comment: see line #3", "line 1: .*quotes"),
+        ("# żółć 😀\r\ncomment: źle w linii #3", "line 2: .*quotes"),
+        ("students:\n  ala:\nwaive: yes", "line 3: indent waive under a student"),
         ("comment: note: this", "line 1: .*quotes"),
         ('comment: "open\n\nwaive: yes', "line 1: .*quotes"),
         ("waive: maybe", "line 1: .*yes or no"),

@@ -10,6 +10,7 @@ from grader import GraderError
 from grader.classroom.batch import FEW
 from grader.cli import grader as command
 from grader.execution.confinement import CannotConfineError
+from grader.execution.launching import ForkServer
 from grader.lab.fixtures import read_fixture
 
 WRONG = RIGHT + "\n\ndef mean_squared_error(x, y, w):\n    return 1.0\n"
@@ -115,6 +116,20 @@ def test_an_unchanged_class_starts_no_server_and_reads_no_result(tmp_path, batch
     monkeypatch.setattr("grader.execution.runner.ForkServer", None)
     write(tmp_path, {"out/students/ala.py/result.json": "unreadable"})
     assert batch().rows == before
+
+
+@linux_only
+def test_one_change_starts_one_server(tmp_path, batch, monkeypatch):
+    def counted(python, libraries):
+        servers.append(libraries)
+        return ForkServer(python, libraries)
+
+    servers = []
+    write(tmp_path / "class/ala", {"content.py": WRONG, "plot.py": "import matplotlib"})
+    batch()
+    write(tmp_path / "class/ala", {"content.py": RIGHT})
+    monkeypatch.setattr("grader.execution.runner.ForkServer", counted)
+    assert (batch().graded, len(servers)) == (1, 1)
 
 
 def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypatch):
