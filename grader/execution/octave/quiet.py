@@ -3,7 +3,7 @@
 IGNORED = """
     keyboard pause dbstop dbclear waitforbuttonpress uiwait waitfor clc home more diary echo beep cd
     figure clf cla close shg drawnow gcf gca axes subplot tiledlayout nexttile hold grid box axis
-    plot plot3 fplot ezplot scatter scatter3 stem stairs bar hist histogram errorbar line area fill
+    plot plot3 fplot ezplot scatter scatter3 stem stairs bar histogram errorbar line area fill
     semilogx semilogy loglog surf mesh contour image imagesc imshow spy colorbar colormap xline
     yline title sgtitle subtitle xlabel ylabel zlabel legend text xlim ylim zlim xticks yticks set
     print saveas savefig exportgraphics waitbar msgbox
