@@ -64,9 +64,8 @@ def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:
             if _is_litter(found.name) or found.name in skipped:
                 continue
             is_folder = found.is_dir(follow_symlinks=False)
-            if is_folder and os.access(f"{found.path}/{LEDGER}", os.F_OK):
-                continue  # another run's output
-            if found.name in holders and not gather("", _members(found.path)).files:
+            is_output = found.name in holders or os.access(f"{found.path}/{LEDGER}", os.F_OK)
+            if is_output and not gather("", _members(found.path)).files:
                 continue
             members = None if found.is_symlink() else partial(_members, found.path)
             items.append(Item(clean_name(found.name), is_folder, members))

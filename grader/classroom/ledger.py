@@ -123,7 +123,7 @@ class Ledger:
             elif error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 problem = f"{path} is damaged: delete it, and everyone is graded again"
             else:
-                problem = f"{path} cannot be written ({error}): mend that and run again to go on"
+                problem = f"{path} cannot be written ({error}): if the disk is full, make room"
             raise GraderError(problem) from None
 
     def __enter__(self) -> Self:

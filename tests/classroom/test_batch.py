@@ -8,6 +8,7 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 import grader
 from grader import GraderError
 from grader.classroom.batch import FEW
+from grader.classroom.ledger import LEDGER
 from grader.cli import grader as command
 from grader.execution.confinement import CannotConfineError
 from grader.execution.launching import ForkServer
@@ -207,6 +208,12 @@ def test_our_own_failure_is_status_3_and_is_never_reused(tmp_path, batch, monkey
 def test_the_output_folder_is_not_a_student(tmp_path, batch, out):
     write(tmp_path, {"class/ala.py": RIGHT, f"{out}/adjustments.yaml": ""})
     assert [scores(batch(out=out)) for _ in range(2)] == [{"ala.py": 6}] * 2
+
+
+def test_an_earlier_output_folder_is_not_a_student_unless_it_holds_code(tmp_path, batch):
+    write(tmp_path, {"class/ala/a.py": RIGHT, f"class/ala/{LEDGER}": ""})
+    batch(out="class/old")
+    assert scores(batch()) == {"ala": 6}
 
 
 @pytest.mark.parametrize(
