@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
 
-OURS = re.compile(r"^\s*(import|from) grader\b", re.MULTILINE)
+OURS = re.compile(r"^[ \t]*(import|from) grader\b", re.MULTILINE)
 
 
 class Settings(Struct, frozen=True, kw_only=True):

@@ -19,10 +19,10 @@ from grader.execution.session import Raised
 from grader.grading import grade_submission
 from grader.intake.gathering import gather_path
 from grader.intake.submission import Submission, read_submission
-from grader.judging.catalogue import reproduces
+from grader.judging.catalogue import members, reproduces
 from grader.judging.diagnosis import diagnose
 from grader.judging.scoring import Attempt
-from grader.judging.verdicts import Verdict, judge, objective_at, whole
+from grader.judging.verdicts import Verdict, judge
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import RAISED, read_fixture
@@ -173,7 +173,7 @@ class _Validator:
             results = [try_wrong(mistake.function, case.frozen.arguments) for case in cases.cases]
             if not _is_current(task, cases, mistake.name, thaw(results)):
                 faults.append(f"its {kind} results differ from the frozen ones: {REBUILD}")
-            values = [Raised("error", "") if each == RAISED else thaw(each) for each in results]
+            values = [Raised("error", "") if r == RAISED else members(thaw(r))[0] for r in results]
             phases.append(judge(task, cases, values, self.workshop.reference))
             if not any(verdict.mismatch for verdict in phases[-1]):
                 faults.append(f"it passes every {kind} case: add a case that exposes it")
@@ -195,13 +195,11 @@ class _Validator:
         return max(math.inf if math.isnan(ratio) else ratio for ratio in ratios)
 
     def _error(self, task: LoadedTask, verdict: Verdict) -> float:
-        case, objective = verdict.case, task.declared.objective
+        case = verdict.case
         if verdict.arrays is None or (verdict.mismatch and verdict.mismatch.kind == "check"):
             return math.inf
-        if objective and (optimum := case.frozen.optimum):
-            point = whole(verdict.arrays)
-            reached = objective_at(objective, self.workshop.reference, point, case.arguments)
-            return (reached - optimum) / abs(optimum) / objective.gap
+        if verdict.gap:
+            return verdict.gap.reached / verdict.gap.allowed
         if task.declared.check:
             return 0
         triples = zip(verdict.arrays, case.expected, case.allowed, strict=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +14,7 @@ from grader.errors import GraderError
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab
-from grader.lab.fixtures import RAISED, Interface
+from grader.lab.fixtures import ANY_OF, RAISED, Interface
 from grader.lab.loaded import read_declaration
 from grader.lab.modules import importable, run_file
 from grader.lab.solutions import reference_functions
@@ -73,6 +73,7 @@ def try_wrong(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """What a wrong solution gives for frozen arguments, frozen."""
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return freeze(function(*thaw(list(arguments))))
+            result = function(*thaw(list(arguments)))
+            return freeze({ANY_OF: list(result)} if isinstance(result, Generator) else result)
     except Exception:
         return RAISED

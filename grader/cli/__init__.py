@@ -10,7 +10,7 @@ import click
 from grader import __version__
 from grader.cli import author, classroom, export, kit, student
 from grader.errors import GraderError
-from grader.student.console import spell_out_missing_letters
+from grader.student.console import prepare_console
 
 GRADER_FAILED = 3
 INTERRUPTED = 130
@@ -31,7 +31,7 @@ def main() -> NoReturn:
     # The judge's arrays are small, and a thread pool for them only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
-    spell_out_missing_letters()
+    prepare_console()
     status = _run()
     gc.freeze()  # spares the last collection
     sys.exit(status)

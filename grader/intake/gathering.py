@@ -24,12 +24,14 @@ MAX_TOTAL_BYTES = 400 * MB
 MAX_CODE_FILES = 500
 MAX_ENTRIES = 100_000
 MAX_ZIP_DEPTH = 3
+TOO_MANY = f"it has more than {MAX_ENTRIES:,} files"
 
 UNREADABLE_FORMATS = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".mlx")
 LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "dist-packages"}
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT_FOLDERS = {"bin", "scripts", "lib", "lib64", "library", "include", "share", "etc"}
 ZIP_UTF8_FLAG = 0x800
+ZIP_ENTRY = b"PK\x01\x02"
 PACK_MARK = b"Written by grader pack"
 """The comment of a zip that copies the code around it."""
 KIT_FILE = re.compile(r"((?:.*/)?)fixtures/[^/]+/lab\.py")
@@ -166,7 +168,7 @@ class _Gatherer:
         for member in members:
             self.entries += 1
             if self.entries > MAX_ENTRIES:
-                raise _OverLimitError(f"it has more than {MAX_ENTRIES:,} files")
+                raise _OverLimitError(TOO_MANY)
             if member.path.count("/") > 100:
                 raise _OverLimitError("its folders nest more than 100 deep")
             if kit := KIT_FILE.fullmatch(member.path):
@@ -203,6 +205,8 @@ class _Gatherer:
     def _take_zip(self, data: bytes, path: str, depth: int) -> None:
         import zipfile
 
+        if data.count(ZIP_ENTRY) > MAX_ENTRIES:  # zipfile would list them all first
+            raise _OverLimitError(TOO_MANY)
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             is_copy = archive.comment == PACK_MARK and path[: path.rfind("/") + 1] in self.kits
             if not is_copy:

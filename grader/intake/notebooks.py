@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
@@ -24,13 +24,20 @@ class _Notebook(Struct):
     cells: list[_Cell]
 
 
-def notebook_code(text: str, tidy: Callable[[str], str]) -> Iterator[tuple[int, str]]:
-    """Each code cell's number and Python, line for line as the student sees it."""
-    for number, cell in enumerate(msgspec.json.decode(text, type=_Notebook).cells, 1):
-        code = textwrap.dedent(tidy("".join(cell.source)))
-        magic = re.match(r"\s*%%(\w+)", code)
-        if cell.cell_type == "code" and (magic is None or magic[1] in PYTHON_CELL_MAGICS):
-            yield number, "\n".join(_without_magics(code.split("\n")))
+def code_cells(notebook: str) -> dict[int, str]:
+    """By their numbers among all cells."""
+    cells = enumerate(msgspec.json.decode(notebook, type=_Notebook).cells, 1)
+    return {
+        n: "".join(cell.source) for n, cell in cells if cell.cell_type == "code" and cell.source
+    }
+
+
+def python_in(cell: str) -> str:
+    """Line for line as the student sees it."""
+    magic = re.match(r"\s*%%(\w+)", cell)
+    if magic and magic[1] not in PYTHON_CELL_MAGICS:
+        return ""
+    return "\n".join(_without_magics(textwrap.dedent(cell).split("\n")))
 
 
 def _without_magics(lines: list[str]) -> Iterator[str]:

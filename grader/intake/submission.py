@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from grader.files import decode
 from grader.intake.gathering import MB, Upload
-from grader.intake.notebooks import notebook_code
+from grader.intake.notebooks import code_cells, python_in
 
 MAX_CODE_LETTERS = 4 * MB
+MAX_LINES = 50_000
 LANGUAGES = {"py": "python", "ipynb": "python", "m": "matlab"}
 DEFINITION = re.compile(r"^[ \t]*(?:def|function(?:[^%=(\n]{0,200}=)?)[ \t]*(\w+)", re.MULTILINE)
 IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
@@ -44,7 +45,7 @@ class Source(Struct, frozen=True):
         return f"{self.path}, cell {number}, line {line - start + 1}"
 
     def code(self, line: int) -> str:
-        lines = self.text.split("\n")
+        lines = _lines(self.text)
         return lines[line - 1].strip()[:200] if 0 < line <= len(lines) else ""
 
 
@@ -69,6 +70,11 @@ class Submission(Struct, frozen=True):
         return {each.language for each in self.sources.values() if names & each.defined_names()}
 
 
+@lru_cache(maxsize=8)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
+
+
 @lru_cache(maxsize=256)
 def plain_stem(path: str) -> str:
     """`Lab/Design_Matrix (2).py` gives `design_matrix`."""
@@ -79,21 +85,27 @@ def plain_stem(path: str) -> str:
 def read_submission(upload: Upload) -> Submission:
     sources = {}
     unreadable = list(upload.unreadable)
+    letters = lines = 0
     for path, data in upload.files.items():
+        is_notebook = path.lower().endswith(".ipynb")
         try:
-            sources[path] = _source(path, decode(data))
+            cells = code_cells(decode(data)) if is_notebook else {0: decode(data)}
         except (msgspec.DecodeError, RecursionError) as error:
             unreadable.append(f"{path} is not a whole notebook: {error}")
-    if sum(len(source.text) for source in sources.values()) > MAX_CODE_LETTERS:
-        return Submission(upload.name, {}, (f"its code exceeds {MAX_CODE_LETTERS // MB} MB",))
+            continue
+        letters += sum(map(len, cells.values()))
+        lines += sum(cell.count("\n") + 1 for cell in cells.values())
+        if letters > MAX_CODE_LETTERS or lines > MAX_LINES:
+            limits = f"{MAX_CODE_LETTERS // MB} MB or {MAX_LINES:,} lines"
+            return Submission(upload.name, {}, (f"its code exceeds {limits}",))
+        sources[path] = _notebook(path, cells) if is_notebook else Source(path, _tidy(cells[0]))
     return Submission(upload.name, sources, tuple(unreadable))
 
 
-def _source(path: str, text: str) -> Source:
-    if not path.lower().endswith(".ipynb"):
-        return Source(path, _tidy(text))
+def _notebook(path: str, code_by_cell: dict[int, str]) -> Source:
     texts, cells, line = [], [], 1
-    for number, code in notebook_code(text, _tidy):
+    for number, cell in code_by_cell.items():
+        code = python_in(_tidy(cell))
         texts.append(code)
         cells.append((line, number))
         line += code.count("\n") + 1

@@ -9,7 +9,7 @@ import numpy as np
 from grader.execution.session import Raised
 from grader.judging.comparing import as_numbers, in_shape, is_close, split
 from grader.judging.verdicts import Verdict
-from grader.lab.fixtures import RAISED, UNSTABLE
+from grader.lab.fixtures import ANY_OF, RAISED, UNSTABLE
 from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
 from grader.plain import Opaque
 
@@ -30,9 +30,17 @@ class Signature(NamedTuple):
 
     value: Any
     parts: list[tuple[Array, Array]] | None
+    family: Sequence["Signature"] = ()
+
+
+def members(value: Any) -> list[Any]:
+    """A family's results for one case, or a single mistake's one."""
+    return value[ANY_OF] if isinstance(value, dict) and ANY_OF in value else [value]
 
 
 def signature(task: LoadedTask, case: LoadedCase, value: Any) -> Signature:
+    if (family := members(value))[0] is not value:
+        return Signature(value, None, [signature(task, case, member) for member in family])
     parts = []
     for index, part in enumerate(split(value, len(task.parts)) or [None]):
         found = as_numbers(part)
@@ -60,10 +68,11 @@ def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict
     return all(_agrees(task, verdict, known) for verdict, known in pairs)
 
 
-def unmatched_errors(task: LoadedTask, name: str, public: Sequence[Verdict]) -> int:
-    """On how many cases the mistake raises while the student's code returns something."""
+def vagueness(task: LoadedTask, name: str, public: Sequence[Verdict]) -> int:
+    """How loose a fit is: a family's size, and where the mistake raises but the student did not."""
     return sum(
-        _marker(known) == RAISED["opaque"] and not isinstance(verdict.value, Raised)
+        len(known.family)
+        + (_marker(known) == RAISED["opaque"] and not isinstance(verdict.value, Raised))
         for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
     )
 
@@ -106,7 +115,10 @@ def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> b
         is_marked = isinstance(frozen, Opaque)
         return is_marked and frozen.description in (value.description, UNSTABLE["opaque"])
     with np.errstate(all="ignore"):
-        return resembles(task, Verdict(case, value, None, None), signature(task, case, frozen))
+        known = signature(task, case, frozen)
+        return all(
+            resembles(task, Verdict(case, each, None, None), known) for each in members(value)
+        )
 
 
 def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
@@ -117,6 +129,8 @@ def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
         return verdict.mismatch is not None
     if isinstance(verdict.value, Raised):
         return False
+    if known.family:
+        return any(resembles(task, verdict, member) for member in known.family)
     if known.parts is None:
         return _same_structure(verdict.value, known.value)
     found = split(verdict.value, len(task.parts))

@@ -61,13 +61,11 @@ def _known_mistake(
     fitting = [
         name
         for name in task.hints
-        if catalogue.is_telling(task, name, public)
-        and catalogue.fits(task, task.public, name, public)
+        if catalogue.fits(task, task.public, name, public)
+        and catalogue.is_telling(task, name, public)
         and not (hidden and task.hidden and not catalogue.fits(task, task.hidden, name, hidden))
     ]
-    best = min(
-        fitting, key=lambda name: catalogue.unmatched_errors(task, name, public), default=None
-    )
+    best = min(fitting, key=lambda name: catalogue.vagueness(task, name, public), default=None)
     return None if best is None else Diagnosis(best, task.hints[best])
 
 

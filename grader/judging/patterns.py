@@ -55,6 +55,7 @@ def guesses(
         lambda verdict: verdict.value is None,
     )
     yield from _reorderings(names)
+    yield from _wrong_counts(names)
     failing = [verdict for verdict in public if verdict.mismatch]
     index = min(verdict.mismatch.part for verdict in failing if verdict.mismatch)
     samples = [part for verdict in failing if (part := _part(verdict, index, len(names)))]
@@ -116,6 +117,24 @@ def _reorderings(names: Sequence[str]) -> Iterator[Guess]:
         yours = ", ".join(names[index] for index in order)
         hint = f"The values are right, but in the order ({yours}). Return ({', '.join(names)})."
         yield Guess("swapped_results", hint, fits)
+
+
+def _wrong_counts(names: Sequence[str]) -> Iterator[Guess]:
+    def leading(count: int) -> Callable[[Verdict], bool]:
+        """Whether `count` values came back, of which those that are due are right."""
+
+        def fits(verdict: Verdict) -> bool:
+            parts = (_part(verdict, index, count) for index in range(min(count, len(names))))
+            return all(part and part.is_right(part.found) for part in parts)
+
+        return fits
+
+    due = f"Return ({', '.join(names)})." if len(names) > 1 else "Return it alone."
+    for count in range(1, len(names)):
+        hint = f"What you return is right, but lacks {joined(names[count:])}. {due}"
+        yield Guess("result_incomplete", hint, leading(count))
+    hint = f"The result is right, but one more value is returned after it. {due}"
+    yield Guess("result_too_long", hint, leading(len(names) + 1))
 
 
 def _about_shape() -> Iterator[PartGuess]:

@@ -13,6 +13,14 @@ from grader.lab.loaded import CaseSet, LoadedTask
 BY_HAND = "Follow your code by hand for that case."
 FIXED_NUMBER = "Look for a fixed threshold, starting value or rounding that assumes a scale."
 MIN_PASSING = 2
+# Luck can let a wrong solution through some cases with these traits. With any other trait, a case
+# that passes suggests a coincidence.
+FORGIVING = {
+    "fails_out_of_order",
+    "fails_unless_counting",
+    "fails_on_large_values",
+    "fails_on_small_values",
+}
 
 
 class Trait(NamedTuple):
@@ -45,18 +53,21 @@ def shared_trait(
     fitting = [
         (len(having - failing), position)
         for position, having in enumerate(_having(traits, task.public))
-        if failing <= having and len(public) - len(having) >= MIN_PASSING
+        if _explains(traits[position], having, failing) and len(public) - len(having) >= MIN_PASSING
     ]
     if not fitting:
         return None
     spared, position = min(fitting)
     if hidden and task.hidden:
         having = _having(traits, task.hidden)[position]
-        if not _failing(hidden) <= having:
+        if not _explains(traits[position], having, _failing(hidden)):
             return None
         spared = max(spared, len(having - _failing(hidden)))
-    # A trait that most of its cases survive is a coincidence.
-    return Shared(traits[position], not spared) if spared <= len(failing) + 1 else None
+    return Shared(traits[position], not spared)
+
+
+def _explains(trait: Trait, having: set[int], failing: set[int]) -> bool:
+    return failing <= having if trait.name in FORGIVING else failing == having
 
 
 def _failing(verdicts: Sequence[Verdict]) -> set[int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.execution.session import Raised
-from grader.judging.comparing import Mismatch, compare, conform, non_finite
+from grader.judging.comparing import Mismatch, compare, conform, is_close, non_finite
 from grader.judging.wording import number
 from grader.lab.declaration import Objective
 from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
@@ -35,19 +35,40 @@ class Verdict(NamedTuple):
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
     """`solution` has the functions that the task's objective uses."""
     with np.errstate(all="ignore"):
+        pairs = zip(cases.cases, values, strict=True)
+        shaped = [_shaped(task, case, value) for case, value in pairs]
+        if (
+            task.declared.objective is None
+            and task.declared.check is None
+            and _all_close(cases, shaped)
+        ):
+            return shaped
         return [
-            _verdict(task, case, value, solution)
-            for case, value in zip(cases.cases, values, strict=True)
+            each if each.arrays is None else _verdict(task, each, each.arrays, solution)
+            for each in shaped
         ]
 
 
-def _verdict(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> Verdict:
+def _shaped(task: LoadedTask, case: LoadedCase, value: Any) -> Verdict:
+    """The verdict on type and shape."""
     if isinstance(value, Raised):
         return Verdict(case, value, None, Mismatch("raised", 0, lambda: value.message))
     arrays = conform(value, case, task.parts)
     if isinstance(arrays, Mismatch):
         return Verdict(case, value, None, arrays)
-    declared = task.declared
+    return Verdict(case, value, arrays, None)
+
+
+def _all_close(cases: CaseSet, shaped: Sequence[Verdict]) -> bool:
+    """Most results are right, and one long comparison costs far less than many short ones."""
+    if any(verdict.arrays is None for verdict in shaped):
+        return False
+    found = np.concatenate([part for each in shaped for part in each.arrays or ()], axis=None)
+    return is_close(found, *cases.flattened)
+
+
+def _verdict(task: LoadedTask, shaped: Verdict, arrays: list[Array], solution: Any) -> Verdict:
+    declared, case, value = task.declared, shaped.case, shaped.value
     if declared.objective is None and declared.check is None:
         return Verdict(case, value, arrays, compare(arrays, case, task.parts))
     mismatch = non_finite(arrays, task.parts)

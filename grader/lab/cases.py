@@ -102,7 +102,10 @@ class Mistake(Struct, frozen=True):
 
 
 def mistake(task: str) -> Callable[[Callable[..., Any]], Mistake]:
-    """Marks a known wrong solution of `task`. Its name and its docstring are what students read."""
+    """Marks a known wrong solution of `task`. Its name and its docstring are what students read.
+
+    A function that yields several results is a family: any of them, case by case, matches it.
+    """
     if not isinstance(task, str):
         raise AuthorError('name the task, as in @mistake("function_name")')
     return lambda function: Mistake(task, function)

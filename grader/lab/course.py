@@ -84,6 +84,8 @@ class Course(Struct, frozen=True):
     def lab(self, name: str | None) -> LabFolders:
         """The lab of that name. A course of one lab needs no name."""
         names = self.lab_names()
+        if not names:
+            raise GraderError("no course was found: give --course, or in a kit use `grader check`")
         if name is None and len(names) == 1:
             name = names[0]
         if name is None or name not in names:

@@ -38,7 +38,8 @@ class Image(Struct, frozen=True):
 class Figure(Struct, frozen=True):
     """A picture of the task's first public case, for the student's result and the expected one.
 
-    `draw(result, *arguments)` gets a result of the right shape with finite values.
+    `draw(result, *arguments)` gets a result of the right shape with finite values. It is
+    also tried on a result of another length, and may raise then.
     """
 
     title: str

@@ -18,6 +18,8 @@ DIGEST_BYTES = 32
 # In place of a mistake's result: it raised, or rounding decides what it returns.
 RAISED = {"opaque": "raised"}
 UNSTABLE = {"opaque": "unstable"}
+# The key under which a family of mistakes lists its results for one case.
+ANY_OF = "any of"
 
 
 class FrozenCase(Struct, frozen=True):

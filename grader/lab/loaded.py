@@ -64,6 +64,14 @@ class CaseSet:
         return [LoadedCase(case) for case in self.frozen.cases]
 
     @cached_property
+    def flattened(self) -> tuple[Array, Array]:
+        """Every expected number of every case in one vector, and what is allowed for each."""
+        return (
+            np.concatenate([part for case in self.cases for part in case.expected], axis=None),
+            np.concatenate([part for case in self.cases for part in case.allowed], axis=None),
+        )
+
+    @cached_property
     def mistakes(self) -> dict[str, list[Any]]:
         return {mistake.name: thaw(mistake.results) for mistake in self.frozen.mistakes}
 

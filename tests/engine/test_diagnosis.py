@@ -46,6 +46,8 @@ def test_a_known_mistake_costs_its_own_task_and_is_named(grade, name):
         ("least_squares", "r[0], r[1] ** 0.5", "square_root", "err is the square root"),
         ("least_squares", "r[1], r[0]", "swapped_results", "(err, w)"),
         ("least_squares", "r[0] + 0 * r[0].ravel(), r[1]", "broadcast", "(N, 1)"),
+        ("regularized_least_squares", "r[0]", "result_incomplete", "lacks err"),
+        ("model_selection", "*r, 3", "result_too_long", "one more value"),
         ("model_selection", "r[0], r[2], r[1]", "swapped_results", "(w, val_err, train_err)"),
     ],
 )
@@ -75,12 +77,17 @@ def test_what_the_failing_cases_share(grade):
     result = grade(starting_with("least_squares", "M = M or 1"))
     assert "exactly when M is 0" in task(result, "least_squares").hint
     result = grade(f"{RIGHT}\n{CATALOGUE['degree_as_index'][1]}")
-    assert "M_values is not in order" in task(result, "model_selection").pattern
+    assert "exactly when M_values is not 0, 1, 2" in task(result, "model_selection").pattern
 
 
 def test_overwritten_arguments_are_named_and_cost_once(grade):
     result = grade(starting_with("mean_squared_error", "y, given = y.copy(), y; given -= 1"))
     assert [each.mistake for each in result.tasks if each.score < 1] == ["arguments_overwritten"]
+
+
+def test_a_family_names_what_no_single_mistake_does(grade):
+    source = changed(RIGHT, "if val_err < best[2]:", "if val_err < 0.7 * best[2]:")
+    assert task(grade(source), "model_selection").mistake == "another_degree_chosen"
 
 
 def test_a_blind_spot_keeps_most_of_the_point(grade):

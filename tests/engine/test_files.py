@@ -136,6 +136,7 @@ HELD = {
     "large file": ({"content.py": RIGHT + "#" * gathering.MB}, "larger than 1 MB"),
     "zip bomb": ({"a.zip": zipped({"a.ipynb": bytes(50 * gathering.MB + 1)})}, "larger than 50 MB"),
     "much code": ({f"{n}.py": "#" * gathering.MB for n in range(5)}, "exceeds 4 MB"),
+    "many lines": ({"a.py": "\n" * 50_000}, "50,000 lines"),
     "deep zips": (
         {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(SIX_FILES)})})})},
         "more than 3 deep",

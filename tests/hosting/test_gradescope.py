@@ -168,7 +168,9 @@ def test_bad_export_loses_nothing(course, tmp_path, out, more, remedy):
 
 @pytest.mark.parametrize("without", KERNELS)
 def test_one_mistake_costs_one_point_and_is_named(image, without):
-    code = "import matplotlib.pyplot, scipy.constants\n" + instead("return right(x_train, M)[:, ::-1]")
+    code = "import matplotlib.pyplot, scipy.constants\n" + instead(
+        "return right(x_train, M)[:, ::-1]"
+    )
     if results := image.graded(code, without):
         assert results["score"] == sum(test["score"] for test in results["tests"]) == 5
         assert [test["status"] for test in results["tests"]].count("failed") == 1
