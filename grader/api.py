@@ -5,11 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace
+
 from grader.errors import GraderError
 from grader.graders import Desk, Settings
 from grader.intake.gathering import gather_path
 from grader.intake.submission import read_submission
 from grader.lab.course import Course
+from grader.lab.pins import version_notes
 from grader.results import Result, redacted
 
 if TYPE_CHECKING:
@@ -58,6 +61,7 @@ def check(
     python: Location | None = None,
 ) -> Result:
     """Runs your own code on the public cases. It is limited, but not confined."""
+    course = Course.for_student(Path(path), Path(course) if course else None).root
     with Desk(_settings(None, lab, course, python, hidden=False, unconfined=True)) as desk:
         return _grade_at(desk, Path(path), staff=False)
 
@@ -143,4 +147,7 @@ def _grade_at(desk: Desk, path: Path, *, staff: bool) -> Result:
     if not submission.sources and not desk.settings.lab and len(desk.settings.course.labs()) > 1:
         raise GraderError("; ".join(submission.unreadable[:3]))
     result = desk.grade(submission)
+    if desk.settings.course.lab(result.lab).is_kit:
+        notes = version_notes(desk.settings.course.root, result.environment.versions)
+        result = replace(result, notes=(*notes, *result.notes))
     return result if staff else redacted(result)

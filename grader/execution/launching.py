@@ -23,6 +23,7 @@ INHERITED = (
     "SYSTEMROOT",
     "WINDIR",
     "WINE",
+    "OCTAVE_HOME",
     "LD_LIBRARY_PATH",
     "DYLD_",
     "OPENBLAS_CORETYPE",

@@ -15,18 +15,16 @@ from grader.execution.channel import StoppedError, Worker
 from grader.execution.confinement import MUST_REFUSE, CannotConfineError, Level, restrictions
 from grader.execution.launching import ForkServer, Spawner, cannot_start
 from grader.execution.watchdog import Watchdog
+from grader.intake.submission import IMPORT_LINE
 
 # Slow to import, so each combination that a class uses gets a server that has it loaded.
 LIBRARIES = {
-    "random": ("numpy.random",),
-    "polynomial": ("numpy.polynomial",),
     "scipy": ("scipy.linalg", "scipy.special", "scipy.sparse.linalg"),
     "optimize": ("scipy.optimize",),
     "matplotlib": ("matplotlib.pyplot",),
     "sklearn": ("sklearn.linear_model", "sklearn.preprocessing", "sklearn.metrics"),
     "pandas": ("pandas",),
 }
-IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
 MAX_SERVERS = 6
 TRUSTED_SECONDS = 60
 """For steps that run no student code."""
