@@ -25,7 +25,8 @@ FAVOURS = {
 class Peers:
     def __init__(self, folder: Path, *, hidden: bool) -> None:
         self.folder = Path(shutil.copytree(Path(__file__).with_name("peers"), folder))
-        shutil.copy(LAB.reference() / "polynomial.py", folder / "utils.py")
+        for name in ("polynomial.py", "utils.py"):
+            shutil.copy(LAB.reference() / "polynomial.py", folder / name)
         cases = [
             (task.name, case.arguments, case.expected, case.allowed)
             for task in LoadedLab(LAB, hidden=hidden).tasks

@@ -36,7 +36,9 @@ class Examination:
             self.attempts[task.name] = Attempt(task, [])
             self._add_phase(self.attempts[task.name], task.public, self._stopped())
         for attempt in self.attempts.values():
-            self._add_phase(attempt, attempt.task.hidden, self._stopped())
+            # With every group lost through a dependency, only the second attempt can count.
+            if attempt.points() or not self._suspects(attempt):
+                self._add_phase(attempt, attempt.task.hidden, self._stopped())
         return [self._result(attempt) for attempt in self.attempts.values()]
 
     def _stopped(self) -> list[str]:
@@ -70,20 +72,25 @@ class Examination:
     def _result(self, attempt: Attempt) -> TaskResult:
         task = attempt.task
         self.final[task.name] = attempt
-        result = task_result(attempt, self.interface.parameters[task.name])
-        called = {name for phase in attempt.phases for name in phase.run.called}
-        needs = [name for name in task.needs if name in self.attempts]
-        suspects = [n for n in needs if n in called and self.attempts[n].failed_groups()]
-        suspects = suspects or self._lacks_objective(task)
-        if result.status == "passed":
-            return result
-        if not suspects:
-            spoilers = [n for n in needs if n in called and self._overwrites_by_itself(n)]
-            return self._spoiled(attempt, result, spoilers) if spoilers else result
-        broken = [name for name in needs if self.final[name].failed_groups()]
+        if not attempt.failed_groups():
+            return self._own_result(attempt)
+        if not (suspects := self._suspects(attempt) or self._lacks_objective(task)):
+            spoilers = list(filter(self._overwrites_by_itself, self._called(attempt)))
+            return self._spoiled(attempt, spoilers) if spoilers else self._own_result(attempt)
         if self.lab.folders.is_kit:
-            return self._blocked(attempt, [n for n in broken if n in called] or suspects)
-        return self._regraded(attempt, result, broken) if broken else result
+            return self._blocked(attempt, suspects)
+        broken = [n for n in task.needs if n in self.final and self.final[n].failed_groups()]
+        return self._regraded(attempt, broken) if broken else self._own_result(attempt)
+
+    def _own_result(self, attempt: Attempt) -> TaskResult:
+        return task_result(attempt, self.interface.parameters[attempt.task.name])
+
+    def _called(self, attempt: Attempt) -> list[str]:
+        called = {name for phase in attempt.phases for name in phase.run.called}
+        return [name for name in attempt.task.needs if name in called and name in self.attempts]
+
+    def _suspects(self, attempt: Attempt) -> list[str]:
+        return [name for name in self._called(attempt) if self.attempts[name].failed_groups()]
 
     def _overwrites_by_itself(self, name: str) -> bool:
         called = self.attempts[name].phases[0].run.called & self.attempts.keys()
@@ -102,8 +109,9 @@ class Examination:
             self._add_phase(attempt, cases, ())
         return attempt
 
-    def _spoiled(self, attempt: Attempt, result: TaskResult, spoilers: list[str]) -> TaskResult:
+    def _spoiled(self, attempt: Attempt, spoilers: list[str]) -> TaskResult:
         """Overwriting an argument breaks a function's callers, not itself. The first one pays."""
+        result = self._own_result(attempt)
         cause = (
             f"{joined(spoilers)} overwrites an array that it is given, so later calls get other "
             "data. Operators such as -= change an array in place; make a new one instead."
@@ -119,7 +127,7 @@ class Examination:
         self.final[attempt.task.name] = second
         return _passes_with(second, tuple(spoilers))
 
-    def _regraded(self, attempt: Attempt, result: TaskResult, broken: list[str]) -> TaskResult:
+    def _regraded(self, attempt: Attempt, broken: list[str]) -> TaskResult:
         task = attempt.task
         second = self._again(task, broken)
         if second.points() >= attempt.points():
@@ -129,6 +137,7 @@ class Examination:
         names = joined(used)
         if not second.failed_groups():
             return _passes_with(second, used)
+        result = self._own_result(attempt)
         note = (
             f"It also fails with a right {names}, so it has a fault of its own. "
             f"Fix {names} first: until then, what is shown here mixes the two."

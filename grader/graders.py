@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -53,6 +54,13 @@ class Desk:
         from grader.grading import grade_submission
 
         return grade_submission(submission, self.lab_for([submission]), self.runner)
+
+    def beside(self, runner: Runner) -> "Desk":
+        """A desk with the labs that this one has loaded, and workers of its own."""
+        desk = copy(self)
+        desk.runner = runner
+        runner.follow()
+        return desk
 
     def lab_for(self, submissions: Iterable[Submission]) -> "LoadedLab":
         from grader.lab.loaded import LoadedLab

@@ -1,13 +1,16 @@
 """Spreading work over all cores, with one long-lived tool for each."""
 
+import gc
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Tool = TypeVar("Tool")
 Item = TypeVar("Item")
@@ -22,49 +25,71 @@ def core_count() -> int:
 
 
 def map_on_all_cores(
-    make_tool: Callable[[], AbstractContextManager[Tool]],
+    make_tool: Callable[[int], AbstractContextManager[Tool]],
     work: Callable[[Tool, Item], Answer],
     items: Sequence[Item],
     jobs: int | None = None,
 ) -> Iterator[Answer]:
-    """Answers in the items' order. Only they are pickled: forked helpers inherit the rest."""
+    """Answers in the items' order. Only they are pickled: forked helpers inherit the rest.
+
+    Each helper calls `make_tool` with its number, counted from 0.
+    """
     jobs = min(jobs or core_count(), len(items))
     with ExitStack() as tools:
         if jobs <= 1:
-            tool = tools.enter_context(make_tool())
+            tool = tools.enter_context(make_tool(0))
             yield from (work(tool, item) for item in items)
             return
-        pool = _pool(jobs, (make_tool, work, items, tools))
+        pool = _pool(jobs, _Job(make_tool, work, items, tools))
         try:
             yield from pool.map(_work_on, range(len(items)), chunksize=1 + min(len(items) // 50, 3))
         finally:
             pool.shutdown(cancel_futures=True)
 
 
-def _pool(jobs: int, job: tuple[Any, ...]) -> Executor:
+class _Job(NamedTuple):
+    make_tool: Callable[[int], AbstractContextManager[Any]]
+    work: Callable[[Any, Any], Any]
+    items: Sequence[Any]
+    tools: ExitStack
+
+
+def _pool(jobs: int, job: _Job) -> "Executor":
+    from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
     if sys.platform != "linux":
-        return ThreadPoolExecutor(jobs, initializer=_take, initargs=job)
+        numbers = list(range(jobs))
+        return ThreadPoolExecutor(jobs, initializer=lambda: _take(job, numbers.pop()))
     import multiprocessing
 
     fork = multiprocessing.get_context("fork")
-    return ProcessPoolExecutor(jobs, fork, initializer=_take_in_process, initargs=job)
+    queue = fork.SimpleQueue()
+    job.tools.callback(queue.close)
+    for number in range(jobs):
+        queue.put(number)
+    return ProcessPoolExecutor(jobs, fork, lambda: _take_in_process(job, queue.get(), jobs))
 
 
-def _take(make_tool: Any, work: Any, items: Any, tools: ExitStack) -> None:
-    vars(_own).update(make_tool=make_tool, work=work, items=items, tools=tools, tool=None)
+def _take(job: _Job, number: int) -> None:
+    vars(_own).update(job=job, number=number, tool=None)
 
 
-def _take_in_process(*job: Any) -> None:
+def _take_in_process(job: _Job, number: int, jobs: int) -> None:
     import ctypes
     from multiprocessing.util import Finalize
 
-    _take(*job)
+    _take(job, number)
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process winds the pool down
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    Finalize(None, _own.tools.close, exitpriority=0)
+    Finalize(None, job.tools.close, exitpriority=0)
+    # A helper and its workers take turns, and hand over fastest on one core.
+    if jobs == core_count():
+        os.sched_setaffinity(0, [sorted(os.sched_getaffinity(0))[number]])
 
 
 def _work_on(index: int) -> Any:
+    job = _own.job
     if _own.tool is None:
-        _own.tool = _own.tools.enter_context(_own.make_tool())
-    return _own.work(_own.tool, _own.items[index])
+        _own.tool = job.tools.enter_context(job.make_tool(_own.number))
+    return job.work(_own.tool, job.items[index])

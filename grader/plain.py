@@ -93,14 +93,14 @@ def _freeze_array(array: Any, store: Callable[[bytes], Any]) -> Any:
 def thaw(frozen: Any, load: Callable[[Any], Any] = bytes) -> Any:
     """A fresh copy of the value. `load` undoes `store`. Malformed data raises."""
     if isinstance(frozen, list):
-        return [thaw(item, load) for item in frozen]
+        return [thaw(item, load) if isinstance(item, (list, dict)) else item for item in frozen]
     if not isinstance(frozen, dict):
         return frozen
     if "array" in frozen:
         flat = np.frombuffer(load(frozen["data"]), DTYPES[frozen["array"]])
         return flat.reshape(frozen["shape"]).copy()
     if "tuple" in frozen:
-        return tuple([thaw(item, load) for item in frozen["tuple"]])
+        return tuple(thaw(frozen["tuple"], load))
     if "dict" in frozen:
         return dict(thaw(frozen["dict"], load))
     if "function" in frozen:

@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 def mutate(folders: LabFolders) -> list[Trial]:
     """Tries every mutant of a lab that is sound."""
     trials = _Trials(folders)
-    return list(map_on_all_cores(lambda: Runner("none"), trials.run, list(trials.mutants())))
+    return list(map_on_all_cores(lambda _: Runner("none"), trials.run, list(trials.mutants())))
 
 
 class _Trials:

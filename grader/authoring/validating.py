@@ -72,7 +72,7 @@ def validate(folders: LabFolders) -> Validation:
             *((validator.mistake, mistake) for mistake in workshop.mistakes),
         ]
         findings = list(
-            map_on_all_cores(lambda: Runner("none"), lambda r, c: c[0](r, c[1]), checks)  # type: ignore[operator]
+            map_on_all_cores(lambda _: Runner("none"), lambda r, c: c[0](r, c[1]), checks)  # type: ignore[operator]
         )
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
@@ -212,5 +212,5 @@ def _lacks_runtime(submission: Submission) -> bool:
 
 
 def _is_current(task: LoadedTask, cases: CaseSet, name: str, values: list[Any]) -> bool:
-    triples = zip(cases.cases, values, cases.mistakes[name], strict=True)
+    triples = zip(cases.cases, values, thaw(cases.mistakes[name]), strict=True)
     return all(reproduces(task, case, value, frozen) for case, value, frozen in triples)

@@ -1,9 +1,8 @@
 """Grading a class: find what changed, grade that, and write what the instructor hands on."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from grader.classroom import moodle
 from grader.classroom.adjustments import FILE_NAME, STARTER
+from grader.classroom.crew import Crew
 from grader.classroom.downloads import looks_like_one_submission, one_submission, read_download
 from grader.classroom.entries import Entry
 from grader.classroom.keys import Key, environment_digest, grader_digest
@@ -19,7 +19,6 @@ from grader.classroom.marking import Job, has_files, mark, remove_files, terms_d
 from grader.classroom.paperwork import Paperwork, read_paperwork
 from grader.classroom.summary import ClassResults, Summary, change, grades_table
 from grader.errors import GraderError
-from grader.execution.runner import Profile, profile_for
 from grader.files import write_atomically
 from grader.graders import Desk, Settings, likeliest_lab
 from grader.intake.submission import read_submission
@@ -27,8 +26,6 @@ from grader.intake.submission import read_submission
 if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
-FEW = 4
-"""So few are graded sooner by one warm server than by starting another for each core."""
 SAMPLE = 20
 PARTIAL_FILES = (".*.partial", "feedback/.*.partial", "students/*/.*.partial")
 
@@ -54,8 +51,8 @@ def grade_class(
         stamps = {entry.id: entry.stamp() for entry in entries}
         changed = [e for e in entries if not _is_same(e, stamps[e.id], ledger.records.get(e.id))]
         desk = stack.enter_context(Desk(replace(settings, secret=(*settings.secret, out))))
-        if changed:  # the server starts on another core while the lab loads
-            desk.runner.warm(_profile(changed, run))
+        crew = stack.enter_context(closing(Crew(desk, jobs)))
+        crew.warm(changed, run.tasks)  # the servers start while the lab loads
         desk.settings = replace(desk.settings, lab=_lab_name(settings, ledger, entries, changed))
         lab = desk.lab_for([])
         run = replace(run, lab=lab.name, tasks=tuple(task.name for task in lab.tasks))
@@ -68,10 +65,9 @@ def grade_class(
         stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
         todo = list(_jobs(ledger, paperwork, key, stamps, stale))
         to_grade = [job.entry for job in todo if job.earlier is None]
-        if to_grade:
-            _get_ready(desk, _profile(to_grade, run))
+        crew.get_ready(to_grade, run.tasks)
         gone = _begin(ledger, run, paperwork, todo, stamps)
-        with closing(_marked(out, desk, todo, jobs)) as records:
+        with closing(crew.map(partial(mark, out), todo)) as records:
             for done, record in enumerate(records, 1):
                 ledger.keep(record)
                 if progress:
@@ -112,23 +108,6 @@ def _is_same(entry: Entry, stamp: bytes, record: Record | None) -> bool:
     return (bool(stamp) and stamp == record.stamp) or (
         entry.upload().digest().startswith(record.key.submission)
     )
-
-
-def _profile(entries: Sequence[Entry], run: Run) -> Profile:
-    """Of the server that this process starts. It goes on to grade only if there are few."""
-    if len(entries) > FEW:
-        return Profile()
-    submission = read_submission(entries[0].upload())
-    return profile_for(submission.reachable(lambda each: each.defined_names() & set(run.tasks)))
-
-
-def _get_ready(desk: Desk, profile: Profile) -> None:
-    """Raises if student code cannot be confined, and so comes before anything is written."""
-    desk.runner.warm(profile)
-    # While the server starts, and once for all the processes that are forked later.
-    for module in ("grader.grading", "grader.classroom.class_page", "charset_normalizer"):
-        import_module(module)
-    desk.runner.launcher(profile)
 
 
 def _lab_name(
@@ -189,18 +168,6 @@ def _begin(
     if run.adjustments is None and not (out / FILE_NAME).exists():
         write_atomically(out / FILE_NAME, STARTER)
     return gone
-
-
-def _marked(
-    out: Path, desk: Desk, todo: Sequence[Job], jobs: int | None
-) -> Generator[Record, None, None]:
-    if len(todo) <= FEW or jobs == 1:
-        yield from (mark(out, desk, job) for job in todo)
-        return
-    from grader.parallel import map_on_all_cores
-
-    desk.close()  # forked processes must not inherit its server
-    yield from map_on_all_cores(partial(Desk, desk.settings), partial(mark, out), todo, jobs)
 
 
 def _finish(

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import select
 import signal
 import site
 import socket
@@ -164,6 +165,7 @@ class ForkServer:
         self.python = python
         self.scratch = _new_scratch()
         self.restrictions = Restrictions()
+        self._owner = os.getpid()
         self._description: dict[str, Any] | None = None
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.settimeout(START_SECONDS)
@@ -193,7 +195,7 @@ class ForkServer:
     def start(self, memory: int, command: Sequence[str] = ()) -> Process:
         self.describe()
         ruleset, syscall_filter, user = self.restrictions
-        settings = {"memory": memory, "filter": syscall_filter, "user": user, "command": command}
+        settings = (memory, syscall_filter, user, list(command))
         ours, theirs = socket.socketpair()
         with theirs:
             descriptors = [theirs.fileno()] if ruleset is None else [theirs.fileno(), ruleset]
@@ -217,12 +219,22 @@ class ForkServer:
         return Process(pid, requests, replies, self.scratch, kill, finish)
 
     def _answer(self) -> int:
-        return int(pickle.loads(self._control.recv(64)))
+        return int(self._control.recv(64))
 
     def is_alive(self) -> bool:
-        return self._server.poll() is None
+        """Asks the socket, which a forked helper of the process that started it can do too."""
+        hang_up = select.poll()
+        hang_up.register(self._control, 0)
+        return self._description is None or not hang_up.poll(0)
+
+    def pin(self) -> None:
+        """To the caller's cores."""
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(self._server.pid, os.sched_getaffinity(0))
 
     def close(self) -> None:
+        if os.getpid() != self._owner:
+            return
         self._control.close()
         if self._description is None:
             self._server.kill()  # still warming up, so it has no worker to end

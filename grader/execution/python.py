@@ -208,5 +208,5 @@ def _libraries(texts: list[str], own_modules: Collection[str]) -> list[str]:
         names += [package, *(f"{package}.{name}" for name in members)] if package else members
     ignored = sys.stdlib_module_names | {"numpy", "", *own_modules}
     names = [name for name in dict.fromkeys(names) if name.partition(".")[0] not in ignored]
-    # numpy loads it on first use, but it has to be there to be seeded.
-    return names + ["numpy.random"] * any("random" in text for text in texts)
+    # They have to be there to be seeded.
+    return names + ["random", "numpy.random"] * any("random" in text for text in texts)

@@ -1,6 +1,7 @@
 """Python's and numpy's common errors, in a teaching assistant's words."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from grader.execution.runner import version_tuple
@@ -214,6 +215,7 @@ KNOWN = (
 )
 
 
+@lru_cache(maxsize=64)  # a task's cases tend to raise alike
 def explain(message: str, frames: tuple[Frame, ...], numpy_version: str) -> Raised:
     for known in KNOWN:
         if known.since_numpy and version_tuple(numpy_version) < known.since_numpy:

@@ -112,6 +112,11 @@ class Runner:
             self._accept(hello)
         return worker
 
+    def follow(self) -> None:
+        """Moves servers that another process started onto this one's cores."""
+        for server in self._servers.values():
+            server.pin()
+
     def _accept(self, interpreter: dict[str, Any]) -> None:
         self.versions = interpreter["versions"]
         for name, oldest in OLDEST.items():
@@ -136,6 +141,7 @@ class Runner:
                 raise CannotConfineError("the system did not accept the restrictions") from None
             finally:
                 worker.close()
+                self._watchdog.close()  # a process may fork once it has its proof
         if allowed := [name for name in MUST_REFUSE[self.level] if not refused[name]]:
             raise CannotConfineError(f"a test worker got past the guard for: {', '.join(allowed)}")
         self.proven = tuple(name for name, was_refused in refused.items() if was_refused)

@@ -123,11 +123,13 @@ class Watchdog:
         self._watch: Watch | None = None
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread: threading.Thread | None = None
 
     @contextlib.contextmanager
     def watching(self, watch: Watch) -> Iterator[None]:
-        if self._thread.ident is None:
+        if self._thread is None:
+            self._closed.clear()
+            self._thread = threading.Thread(target=self._run, daemon=True)
             self._thread.start()
         self._watch = watch
         try:
@@ -143,6 +145,8 @@ class Watchdog:
                     self._watch.tick()
 
     def close(self) -> None:
+        """Ends the thread until it is next needed."""
         self._closed.set()
-        if self._thread.ident is not None:
+        if self._thread:
             self._thread.join()
+            self._thread = None

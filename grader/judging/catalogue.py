@@ -1,6 +1,6 @@
 """Recognising a lab's known mistakes by what they return."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from grader.judging.comparing import as_numbers, in_shape, is_close, split
 from grader.judging.verdicts import Verdict
 from grader.lab.fixtures import ANY_OF, RAISED, UNSTABLE
 from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
-from grader.plain import Opaque
+from grader.plain import Opaque, thaw
 
 # A wrong formula can be worse conditioned than the right one, so it gets some more room, though
 # always far less than its distance from the right answer.
@@ -57,10 +57,14 @@ def signature(task: LoadedTask, case: LoadedCase, value: Any) -> Signature:
     return Signature(value, parts)
 
 
-@lru_cache(maxsize=1024)
-def _signatures(task: LoadedTask, cases: CaseSet, name: str) -> list[Signature]:
-    pairs = zip(cases.cases, cases.mistakes[name], strict=True)
-    return [signature(task, case, value) for case, value in pairs]
+def _signatures(task: LoadedTask, cases: CaseSet, name: str) -> Iterator[Signature]:
+    """One by one, since the first case rules most mistakes out."""
+    return (_signature_at(task, cases, name, index) for index in range(len(cases.cases)))
+
+
+@lru_cache(maxsize=8192)
+def _signature_at(task: LoadedTask, cases: CaseSet, name: str, index: int) -> Signature:
+    return signature(task, cases.cases[index], thaw(cases.mistakes[name][index]))
 
 
 def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict]) -> bool:

@@ -73,7 +73,8 @@ class CaseSet:
 
     @cached_property
     def mistakes(self) -> dict[str, list[Any]]:
-        return {mistake.name: thaw(mistake.results) for mistake in self.frozen.mistakes}
+        """Still frozen."""
+        return {mistake.name: mistake.results for mistake in self.frozen.mistakes}
 
 
 class LoadedTask:

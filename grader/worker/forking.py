@@ -7,6 +7,7 @@ goes away, even by a kill, the server ends its worker and removes its scratch fo
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import os
 import pickle
@@ -15,14 +16,19 @@ import socket
 import sys
 from os import _exit as exit_now
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
-from grader.worker import console, lockdown, probe, scratch
-from grader.worker.serving import Service, preload
+from grader.plain import freeze, thaw
+from grader.worker import console, probe, scratch
+from grader.worker.lockdown import Lockdown
+from grader.worker.outline import outline
+from grader.worker.parsing import parse
+from grader.worker.serving import Service, encode, preload
 
-MAX_MESSAGE = 1 << 17
+MAX_MESSAGE = 1 << 14
+REHEARSAL = "import a\ndef f(x, y=1):\n    for k in x:\n        y += [k.T @ z for z in k[0]]"
 
 
 def main(control_fd: str, *modules: str) -> None:
@@ -46,52 +52,61 @@ def main(control_fd: str, *modules: str) -> None:
 
 def _warm_up() -> None:
     """First calls set up buffers and caches, which every worker would otherwise pay for."""
-    matrix = np.vander(np.arange(4.0))
-    np.linalg.inv(matrix.T @ matrix) @ np.linalg.pinv(matrix)
-    np.linalg.lstsq(matrix, np.mean(matrix**2, axis=0), rcond=None)
-    gc.freeze()
+    for _ in range(10):  # Python specialises code that has run a few times
+        outline(parse("rehearsal", REHEARSAL), REHEARSAL, [])
+        matrix = thaw(freeze(np.vander(np.arange(4.0))))
+        column = np.linalg.inv(matrix.T @ matrix + np.eye(4)) @ np.hstack([matrix[:, :1]])
+        np.linalg.lstsq(matrix, np.linalg.solve(matrix, column), rcond=None)
+        encode(freeze((np.mean(matrix ** np.arange(4) - 1), np.linalg.norm(column), [1]), len))
 
 
 def _serve(control: socket.socket, folder: Path) -> None:
-    output = console.install()
+    """All that a worker needs is made here once. The fork only puts its channel in place."""
+    sys.argv = ["submission"]
+    service = Service(os.dup(0), os.dup(0), console.install())
+    gc.freeze()
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
         if not message:
             return
-        settings = pickle.loads(message)
+        lockdown, command = _settings(message)
         pid = os.fork()
         if pid == 0:
-            control.close()
-            _be_worker(settings, descriptors, output)
+            os.close(control.fileno())
+            _be_worker(service, lockdown, command, *descriptors)
         try:
             for descriptor in descriptors:
                 os.close(descriptor)
-            control.send(pickle.dumps(pid))
+            control.send(b"%d" % pid)
             control.recv(1)
         finally:
-            status = _end(pid, settings["user"])
+            status = _end(pid, lockdown.user)
         scratch.empty(folder)
-        control.send(pickle.dumps(status))
+        control.send(b"%d" % status)
+
+
+@functools.lru_cache(maxsize=8)
+def _settings(message: bytes) -> tuple[Lockdown, list[str]]:
+    memory, syscall_filter, user, command = pickle.loads(message)
+    return Lockdown(memory, syscall_filter, user), command
 
 
 def _be_worker(
-    settings: dict[str, Any], descriptors: list[int], output: console.Console
+    service: Service,
+    lockdown: Lockdown,
+    command: list[str],
+    channel: int,
+    ruleset: int | None = None,
 ) -> NoReturn:
-    channel, *ruleset = descriptors
     try:
         os.setpgid(0, 0)
-        os.set_inheritable(channel, False)
-        lockdown.limit_resources(settings["memory"])
-        if settings["user"] is not None:
-            lockdown.become(settings["user"])
-        lockdown.restrict(ruleset[0] if ruleset else None, settings["filter"])
-        if command := settings["command"]:
-            os.dup2(channel, 0)
-            os.dup2(channel, 1)
-            os.closerange(3, lockdown.MAX_OPEN_FILES)
+        for descriptor in (0, 1) if command else service.descriptors:
+            os.dup2(channel, descriptor, inheritable=bool(command))
+        os.close(channel)
+        lockdown.apply(ruleset)
+        if command:
             os.execv(command[0], command)
-        sys.argv = ["submission"]
-        Service(channel, os.dup(channel), output).run()
+        service.run()
     finally:
         exit_now(126)
 

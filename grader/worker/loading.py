@@ -5,10 +5,10 @@ from __future__ import annotations
 import ast
 import functools
 import importlib
+import os
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -71,7 +71,7 @@ class Program:
         namespace = vars(module)
         path = self.plan["modules"][module.__name__]
         if path is not None:
-            module.__file__ = str(Path(path).absolute())
+            module.__file__ = os.getcwd() + os.sep + path  # noqa: PTH109
             self._run(path, namespace)
         # A task's own module offers it wherever it was really written, or says that it is missing.
         for task in self.plan["exports"].get(module.__name__, ()):

@@ -9,7 +9,6 @@ from __future__ import annotations
 import ctypes
 import os
 import resource
-import signal
 import struct
 from pathlib import Path
 
@@ -20,7 +19,8 @@ MAX_USER_TASKS = 64
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 SECCOMP_MODE_FILTER = 2
 LANDLOCK_RESTRICT_SELF = 446
-CAPABILITY_VERSION_3 = 0x20080522
+CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
+SIGKILL = 9
 CAP_DAC_READ_SEARCH = 1 << 2
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -29,50 +29,56 @@ prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 Capabilities = ctypes.c_uint32 * 6
 
 
-def limit_resources(memory_bytes: int) -> None:
-    """`memory_bytes` is on top of what the interpreter and its libraries have mapped already."""
-    mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
-    _limit(resource.RLIMIT_AS, mapped + memory_bytes)
-    _limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
-    _limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
-    _limit(resource.RLIMIT_CORE, 0)
+class Lockdown:
+    """Worked out before the fork: after it, every page of memory that is touched gets copied."""
+
+    def __init__(
+        self, memory_bytes: int, syscall_filter: bytes = b"", user: int | None = None
+    ) -> None:
+        """`memory_bytes` is on top of what the interpreter and its libraries have mapped."""
+        mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        wanted = {
+            resource.RLIMIT_AS: mapped + memory_bytes,
+            resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
+            resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+            resource.RLIMIT_CORE: 0,
+            **({} if user is None else {resource.RLIMIT_NPROC: MAX_USER_TASKS}),
+        }
+        self.limits = [(kind, _within_ceiling(kind, value)) for kind, value in wanted.items()]
+        self.user = user
+        self._code = ctypes.create_string_buffer(syscall_filter)
+        program = struct.pack("HP", len(syscall_filter) // 8, ctypes.addressof(self._code))
+        self._program = ctypes.create_string_buffer(program)
+        self._filter = ctypes.addressof(self._program) if syscall_filter else None
+        # Root keeps only the right to pass file modes when reading, for a Python in a user's home.
+        held = Capabilities()
+        _checked("capget", capget(CAPABILITY_HEADER, held))
+        self._kept = Capabilities(*[held[0] & CAP_DAC_READ_SEARCH] * 2)
+
+    def limit_resources(self) -> None:
+        for kind, limits in self.limits:
+            resource.setrlimit(kind, limits)
+
+    def apply(self, ruleset: int | None) -> None:
+        self.limit_resources()
+        if self.user is not None:
+            os.setgroups([])
+            os.setgid(self.user)
+            os.setuid(self.user)
+        _checked("no_new_privs", prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        if ruleset is not None:
+            _checked("capset", capset(CAPABILITY_HEADER, self._kept))
+            _checked("Landlock", syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
+            os.close(ruleset)
+        prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
+        if self._filter:
+            _checked("seccomp", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self._filter, 0, 0))
 
 
-def _limit(kind: int, value: int) -> None:
+def _within_ceiling(kind: int, value: int) -> tuple[int, int]:
     ceiling = resource.getrlimit(kind)[1]
     value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-    resource.setrlimit(kind, (value, value))
-
-
-def become(user: int) -> None:
-    os.setgroups([])
-    os.setgid(user)
-    os.setuid(user)
-    _limit(resource.RLIMIT_NPROC, MAX_USER_TASKS)
-
-
-def restrict(ruleset: int | None, syscall_filter: bytes) -> None:
-    _checked("no_new_privs", prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    if ruleset is not None:
-        _drop_capabilities()
-        _checked("Landlock", syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
-        os.close(ruleset)
-    prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-    if syscall_filter:
-        code = ctypes.create_string_buffer(syscall_filter)
-        program = struct.pack("HP", len(syscall_filter) // 8, ctypes.addressof(code))
-        held = ctypes.create_string_buffer(program)
-        _checked(
-            "seccomp", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(held), 0, 0)
-        )
-
-
-def _drop_capabilities() -> None:
-    """Root keeps only the right to pass file modes when reading, for a Python in a user's home."""
-    header, held = struct.pack("Ii", CAPABILITY_VERSION_3, 0), Capabilities()
-    _checked("capget", capget(header, held))
-    kept = held[0] & CAP_DAC_READ_SEARCH
-    _checked("capset", capset(header, Capabilities(kept, kept)))
+    return value, value
 
 
 def _checked(name: str, status: int) -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 def empty(folder: Path) -> None:
     """Subfolders are moved to the top, not entered: they may nest deeper than any path can."""
-    while entries := list(folder.iterdir()):
-        for entry in entries:
+    while names := os.listdir(folder):  # noqa: PTH208 - nearly always empty, and then far cheaper
+        for entry in map(folder.joinpath, names):
             if entry.is_symlink() or not entry.is_dir():
                 entry.unlink()
                 continue

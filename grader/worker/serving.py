@@ -7,7 +7,6 @@ import importlib
 import json
 import os
 import pickle
-import random
 import signal
 import sys
 import traceback
@@ -28,15 +27,16 @@ encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 class Service:
     def __init__(self, requests: int, replies: int, output: console.Console) -> None:
+        self.descriptors = requests, replies
         self.requests = os.fdopen(requests, "rb")
         self.replies = os.fdopen(replies, "wb")
         self.console = output
         self.program = Program({})
         self.case = 0
-
-    def run(self) -> NoReturn:
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._say_where)
+
+    def run(self) -> NoReturn:
         pid = os.getpid()
         try:
             while os.getpid() == pid:  # a copy that the student's code forked must not answer
@@ -139,9 +139,9 @@ def preload(modules: list[str]) -> None:
 
 def _reseed() -> None:
     """The same code gets the same grade, whatever ran before it."""
-    random.seed(0)
-    if "numpy.random" in sys.modules:
-        np.random.seed(0)
+    for name in ("random", "numpy.random"):
+        if name in sys.modules:
+            sys.modules[name].seed(0)
 
 
 def main(memory_bytes: str) -> None:
@@ -151,7 +151,7 @@ def main(memory_bytes: str) -> None:
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     if sys.platform == "linux":
-        from grader.worker.lockdown import limit_resources
+        from grader.worker.lockdown import Lockdown
 
-        limit_resources(int(memory_bytes))
+        Lockdown(int(memory_bytes)).limit_resources()
     Service(requests, replies, console.install()).run()

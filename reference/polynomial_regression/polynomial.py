@@ -9,7 +9,8 @@ def polynomial(x, w):
     x is an N×1 column, a one-element row or a number. w is (M+1)×1.
     """
     x = np.asarray(x, dtype=float)
-    y = 0 * x
-    for weight in np.asarray(w, dtype=float).ravel()[::-1]:
-        y = y * x + weight
-    return y
+    weights = np.asarray(w, dtype=float).ravel()
+    factors = np.empty((weights.size, x.size))
+    factors[0], factors[1:] = 1, x.ravel()
+    powers = np.multiply.accumulate(factors)
+    return weights.dot(powers).reshape(x.shape)[()]

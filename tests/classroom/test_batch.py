@@ -7,7 +7,7 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 
 import grader
 from grader import GraderError
-from grader.classroom.batch import FEW
+from grader.classroom.crew import FEW
 from grader.classroom.ledger import LEDGER
 from grader.cli import grader as command
 from grader.execution.confinement import CannotConfineError

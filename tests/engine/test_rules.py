@@ -25,7 +25,7 @@ ALLOWED = {
     "given file restyled": {
         "polynomial.py": "# mój\r\n"
         + changed(GIVEN, "(x, w):", "(x: float,  w) -> float:")
-        .replace("weight", "c")
+        .replace("factors", "c")
         .replace("\n", "\r\n")
     },
     "a scratch script": {"try_it.py": "from design_matrix import *\nprint(design_matrix([1], 2))"},
@@ -43,7 +43,7 @@ FORBIDDEN = {
         "def macierz(x_train, M):",
     ),
     "a changed given file": (
-        {"polynomial.py": changed(GIVEN, "0 * x", "x * 0")},
+        {"polynomial.py": changed(GIVEN, "= 1, x", "= 2, x")},
         "def polynomial(x, w):",
     ),
     "a changed main": (

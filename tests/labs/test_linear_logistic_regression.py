@@ -21,6 +21,7 @@ from grader.authoring.validating import validate
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 from grader.lab.modules import run_file
+from grader.plain import thaw
 
 LAB = "linear_logistic_regression"
 FOLDERS = Course(ROOT).lab(LAB)
@@ -156,7 +157,7 @@ def test_the_mistake_called_default_penalty_is_scikit_learns():
     X, y = arguments_of("fit_logistic")[0]
     other = LogisticRegression().fit(X[:, 1:], y)
     (found,) = (t for t in LoadedLab(FOLDERS, hidden=False).tasks if t.name == "fit_logistic")
-    theta = found.public.mistakes["default_penalty"][0]
+    theta = thaw(found.public.mistakes["default_penalty"][0])
     assert theta == pytest.approx(np.append(other.intercept_, other.coef_), abs=2e-3)
 
 
