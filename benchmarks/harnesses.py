@@ -14,16 +14,15 @@ from classes import LAB
 from grader.lab.loaded import LoadedLab
 from grader.parallel import core_count
 
-# The peers get every favour: one BLAS thread, cached bytecode, and no unrelated pytest plug-ins.
-FAVOURS = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-    "PYTHONDONTWRITEBYTECODE": "",
-}
+# Cached bytecode, and none of the pytest plug-ins that only we have installed.
+FAIR = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
+# numpy starts a thread a core, and they spin for a while. A harness's author may know to stop that.
+TUNED = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class Peers:
-    def __init__(self, folder: Path, *, hidden: bool) -> None:
+    def __init__(self, folder: Path, *, hidden: bool, tuned: bool = True) -> None:
+        self.environment = os.environ | FAIR | (TUNED if tuned else {})
         self.folder = Path(shutil.copytree(Path(__file__).with_name("peers"), folder))
         for name in ("polynomial.py", "utils.py"):
             shutil.copy(LAB.reference() / "polynomial.py", folder / name)
@@ -48,7 +47,7 @@ class Peers:
         )
 
     def _run(self, student: Path, *arguments: str) -> dict:
-        environment = os.environ | FAVOURS | {"SUBMISSION": str(student), "CASES": "cases.pkl"}
+        environment = self.environment | {"SUBMISSION": str(student), "CASES": "cases.pkl"}
         command = [sys.executable, *arguments]
         subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
         return json.loads((self.folder / f"{student.name}.json").read_bytes())

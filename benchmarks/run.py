@@ -65,13 +65,19 @@ def batch() -> None:
     results = [json.loads(path.read_bytes()) for path in sorted(out.glob("students/*/result.json"))]
     ours = batch_time(students, 5)
     show("batch of 200, confined, with reports", ours)
-    for harness in (peers.gradescope_utils, peers.pytest):
+    untuned = Peers(fresh(), hidden=True, tuned=False)
+    harnesses = {
+        "gradescope-utils as installed": untuned.gradescope_utils,
+        "gradescope-utils, one BLAS thread": peers.gradescope_utils,
+        "pytest, one BLAS thread": peers.pytest,
+    }
+    for name, harness in harnesses.items():
         started = time.perf_counter()
         passed = on_all_cores(harness, students)
         theirs = time.perf_counter() - started
         same = sum(p == (r["score"] == 6) for p, r in zip(passed, results, strict=True))
         remark = f"{theirs / ours:.1f} times ours; same verdict on {same} of 200"
-        show(f"  {harness.__name__}", theirs, remark)
+        show(f"  {name}", theirs, remark)
 
 
 def check() -> None:
@@ -153,7 +159,7 @@ def interfaces() -> None:
     student = students / "s00001"
     show("grader --help", timed(lambda: run(GRADER, "--help"), 9))
     show("grader grade", timed(lambda: run(GRADER, "grade", student), 9))
-    plugin = [sys.executable, "-m", "pytest", "--submission", student]
+    plugin = [sys.executable, "-m", "pytest", f"--submission={student}"]
     show("pytest --submission", timed(lambda: run(*plugin), 5))
     show("API: grade()", timed(lambda: grader.grade(student), 9))
     with grader.Grader() as warm:

@@ -97,8 +97,9 @@ def thaw(frozen: Any, load: Callable[[Any], Any] = bytes) -> Any:
     if not isinstance(frozen, dict):
         return frozen
     if "array" in frozen:
-        flat = np.frombuffer(load(frozen["data"]), DTYPES[frozen["array"]])
-        return flat.reshape(frozen["shape"]).copy()
+        # bytes() makes sure of a buffer: without one, numpy would hand out uninitialised memory.
+        data = bytes(load(frozen["data"]))
+        return np.ndarray(frozen["shape"], DTYPES[frozen["array"]], data).copy()
     if "tuple" in frozen:
         return tuple(thaw(frozen["tuple"], load))
     if "dict" in frozen:

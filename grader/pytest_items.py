@@ -42,7 +42,11 @@ class Checks(pytest.Collector):
         for task in result.tasks:
             first = next((group for group in task.groups if not group.passed), None)
             for group in task.groups:
-                problems = _explanation(task) if group is first else ["It fails this group too."]
+                problems = (
+                    _explanation(task)
+                    if group is first
+                    else ["It fails here too: see the task's first failing group."]
+                )
                 name = f"{task.name}[{group.name}]"
                 yield Check.from_parent(self, name=name, problems=[] if group.passed else problems)
 

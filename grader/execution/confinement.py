@@ -57,13 +57,14 @@ def restrictions(
 
 def _filter_if_available() -> bytes:
     """Some containers refuse seccomp, and only trying it tells."""
-    from grader.worker.lockdown import restrict
+    from grader.worker.lockdown import Lockdown
 
     try:
         from grader.execution.syscalls import syscall_filter
 
         program = syscall_filter()
-        subprocess.run(["/bin/true"], preexec_fn=lambda: restrict(None, program), check=True)
+        trial = Lockdown(1 << 28, program)
+        subprocess.run(["/bin/true"], preexec_fn=lambda: trial.apply(None), check=True)
     except (ImportError, OSError, RuntimeError, subprocess.SubprocessError):
         return b""
     return program

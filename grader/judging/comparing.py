@@ -112,7 +112,7 @@ def _off(index: int, name: str, found: Array, case: LoadedCase) -> Mismatch:
         share = f"; {wrong.sum()} of {wrong.size} values are off" if wrong.size > 1 else ""
         return (
             f"{_element(name, found, worst)} is {number(found[worst], digits)}, but should be "
-            f"{number(expected[worst], digits)} (off by {number(error[worst], 2)}, "
+            f"{number(expected[worst], digits)} (off by {number(error[worst], 3)}, "
             f"allowed {number(allowed[worst], 2)}){share}"
         )
 

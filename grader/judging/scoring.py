@@ -13,7 +13,7 @@ from grader.execution.session import Raised, Run
 from grader.judging.comparing import as_numbers
 from grader.judging.diagnosis import Diagnosis, diagnose
 from grader.judging.patterns import right_parts
-from grader.judging.traits import shared_trait
+from grader.judging.traits import OF_VALUES, shared_trait
 from grader.judging.verdicts import Verdict
 from grader.judging.wording import call_of, joined, kind_of, preview
 from grader.lab.loaded import LoadedTask
@@ -96,7 +96,9 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
     shared = shared_trait(task, parameters, public.verdicts, hidden)
     if diagnosis is None and shared and shared.is_exact:
         diagnosis, shared = Diagnosis(shared.trait.name, f"{shared} {shared.trait.advice}"), None
-    pattern = str(shared) if shared else None
+    # Beside a known cause, a trait of the values is more often a coincidence than a help.
+    is_helpful = shared and not (diagnosis and shared.trait.name in OF_VALUES)
+    pattern = str(shared) if is_helpful else None
     if pattern is None and diagnosis is None:
         pattern = right_parts(task.parts, [*public.verdicts, *hidden])
     return scored(

@@ -21,6 +21,7 @@ FORGIVING = {
     "fails_on_large_values",
     "fails_on_small_values",
 }
+OF_VALUES = {"fails_on_negatives", "fails_on_zeros", "fails_on_other_values", "fails_above_a_limit"}
 
 
 class Trait(NamedTuple):

@@ -50,6 +50,10 @@ def _lines(result: Result) -> Iterator[str]:
         yield from (_row(task, name_width, is_first=[task] == failing[:1]) for task in result.tasks)
     if failing:
         yield from _details(failing[0])
+    if len([task for task in failing if task.status not in ("missing", "blocked")]) > 1:
+        yield style(
+            "The next task is explained once this one passes. --html FILE shows all.", dim=True
+        )
     for note in (*result.notes[:MAX_NOTES], *(each.text for each in result.adjustments)):
         yield style(_wrapped(f"Note: {note}", lines=2), dim=True)
 
@@ -79,7 +83,8 @@ def _details(task: TaskResult) -> Iterator[str]:
     failure = task.failure or (task.staff and task.staff.hidden_failure)
     if failure and failure.call:
         yield ""
-        yield from (_wrapped(line, "  ", 2) for line in failure_lines(failure, frames=2))
+        lines = [line for line in failure_lines(failure, frames=2) if line != advice(task)]
+        yield from (_wrapped(line, "  ", 2) for line in lines)
     for remark in (task.pattern, task.hint and task.note):
         if remark:
             yield _wrapped(remark, "  ", 2)

@@ -54,10 +54,9 @@ def _warm_up() -> None:
     """First calls set up buffers and caches, which every worker would otherwise pay for."""
     for _ in range(10):  # Python specialises code that has run a few times
         outline(parse("rehearsal", REHEARSAL), REHEARSAL, [])
-        matrix = thaw(freeze(np.vander(np.arange(4.0))))
-        column = np.linalg.inv(matrix.T @ matrix + np.eye(4)) @ np.hstack([matrix[:, :1]])
-        np.linalg.lstsq(matrix, np.linalg.solve(matrix, column), rcond=None)
-        encode(freeze((np.mean(matrix ** np.arange(4) - 1), np.linalg.norm(column), [1]), len))
+        square = thaw(freeze(np.eye(4)))
+        np.linalg.lstsq(np.linalg.inv(square), np.linalg.solve(square, square), rcond=None)
+        encode(freeze((np.mean(square @ square), np.hstack([square**2, square - 1]), [1]), len))
 
 
 def _serve(control: socket.socket, folder: Path) -> None:
@@ -65,6 +64,7 @@ def _serve(control: socket.socket, folder: Path) -> None:
     sys.argv = ["submission"]
     service = Service(os.dup(0), os.dup(0), console.install())
     gc.freeze()
+    gc.set_threshold(20_000)  # most workers end before a collection would free anything
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
         if not message:

@@ -87,7 +87,7 @@ def test_nothing_is_overwritten(tmp_path, out):
     ("file", "old", "new"),
     [
         (f"fixtures/{LAB}/cases.py", "case(8, 3)", "case(9, 3)"),
-        (f"reference/{LAB}/polynomial.py", "y = 0 * x", "y = x * 0"),
+        (f"reference/{LAB}/polynomial.py", "= 1, x", "= 1.0, x"),
         (f"reference/{LAB}/mean_squared_error.py", "np.mean", "np.sum"),
         (f"student_template/{LAB}/design_matrix.py", "raise NotImplementedError", "return 1"),
     ],
