@@ -14,7 +14,7 @@ from grader.authoring.workshop import open_workshop
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import Fixture, Interface, read_fixture, write_fixture
+from grader.lab.fixtures import Fixture, Interface, read_fixture, solution_digests, write_fixture
 from grader.lab.loaded import LoadedTask
 from grader.lab.modules import LabCodeError
 from grader.lab.solutions import stand_in
@@ -32,13 +32,12 @@ def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int]:
             public[task.name] = freezer.freeze([0])
             hidden[task.name] = freezer.freeze([1, seed], known=public[task.name].cases)
             rehearse(workshop, LoadedTask(task, (), public[task.name], hidden[task.name]))
-    recipe = workshop.recipe()
+    solutions = solution_digests(folders, workshop.interfaces)
+    fixture = Fixture(recipe=workshop.recipe(), solutions=solutions, tasks=public)
     interfaces = _with_history(workshop.interfaces, folders.fixtures / "public.pkl")
     write_atomically(folders.fixtures / "seed.txt", f"{seed}\n")
-    write_fixture(folders.fixtures / "hidden.pkl", Fixture(recipe=recipe, tasks=hidden, seed=seed))
-    write_fixture(
-        folders.fixtures / "public.pkl", Fixture(recipe=recipe, tasks=public, interfaces=interfaces)
-    )
+    write_fixture(folders.fixtures / "hidden.pkl", replace(fixture, tasks=hidden, seed=seed))
+    write_fixture(folders.fixtures / "public.pkl", replace(fixture, interfaces=interfaces))
     for path, text in template_files(folders, interfaces).items():
         write_atomically(path, text)
     public_count, hidden_count = (

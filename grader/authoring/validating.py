@@ -25,7 +25,7 @@ from grader.judging.scoring import Attempt
 from grader.judging.verdicts import Verdict, judge
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import RAISED, read_fixture
+from grader.lab.fixtures import RAISED, read_fixture, solution_digests
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
 from grader.parallel import map_on_all_cores
 from grader.plain import thaw
@@ -97,6 +97,8 @@ def staleness(workshop: Workshop) -> Iterator[str]:
     public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
     if {public.recipe, hidden.recipe} != {workshop.recipe()} or hidden.seed != read_seed(folders):
         yield f"cases.py or the seed changed since the fixtures were built: {REBUILD}"
+    if public.solutions != solution_digests(folders, workshop.interfaces):
+        yield f"the reference or its stand-in changed since the fixtures were built: {REBUILD}"
     frozen = {(t, m.name, m.hint) for t, task in public.tasks.items() for m in task.mistakes}
     if frozen != {(mistake.task, mistake.name, mistake.hint) for mistake in workshop.mistakes}:
         yield f"the known mistakes changed since the fixtures were built: {REBUILD}"

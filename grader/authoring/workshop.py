@@ -1,6 +1,5 @@
 """A lab's private code, loaded for building or validating."""
 
-import hashlib
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from grader.errors import GraderError
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab
-from grader.lab.fixtures import ANY_OF, RAISED, Interface
+from grader.lab.fixtures import ANY_OF, RAISED, Interface, code_digest
 from grader.lab.loaded import read_declaration
 from grader.lab.modules import importable, run_file
 from grader.lab.solutions import reference_functions
@@ -35,8 +34,7 @@ class Workshop(Struct, frozen=True):
 
     def recipe(self) -> str:
         """numpy's random streams may change, so it is the drawing code that is compared."""
-        text = (self.folders.fixtures / "cases.py").read_bytes()
-        return hashlib.sha256(b"".join(text.split())).hexdigest()
+        return code_digest([self.folders.fixtures / "cases.py"])
 
 
 @contextmanager

@@ -21,7 +21,8 @@ from grader.classroom.summary import ClassResults, Summary, change, grades_table
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.graders import Desk, Settings, likeliest_lab
-from grader.intake.submission import read_submission
+from grader.intake.submission import Submission, read_submission
+from grader.lab.course import Course
 
 if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
@@ -56,6 +57,8 @@ def grade_class(
         desk.settings = replace(desk.settings, lab=_lab_name(settings, ledger, entries, changed))
         lab = desk.lab_for([])
         run = replace(run, lab=lab.name, tasks=tuple(task.name for task in lab.tasks))
+        if ledger.marks and 2 * len(changed) > len(entries):
+            _check_same_lab(path, ledger, entries)
         if looks_like_one_submission(entries, _file_names(lab)):
             raise one_submission(path)
         paperwork = read_paperwork(run, out, lab, entries)
@@ -73,6 +76,8 @@ def grade_class(
                 if progress:
                     progress(done, len(todo))
         notes += paperwork.notes
+        if settings.course == Course.bundled():
+            notes.append(f"The lab is the bundled {lab.name}. For one of your own, give --course.")
         return ClassResults(_finish(ledger, run, lab, paperwork, gone, len(to_grade), notes))
 
 
@@ -110,13 +115,29 @@ def _is_same(entry: Entry, stamp: bytes, record: Record | None) -> bool:
     )
 
 
+def _sample(entries: Sequence[Entry]) -> Iterator[Submission]:
+    return (read_submission(entry.upload()) for entry in entries[:: len(entries) // SAMPLE or 1])
+
+
+def _check_same_lab(path: Path, ledger: Ledger, entries: Sequence[Entry]) -> None:
+    """Before a mostly new download replaces grades, which another lab's would turn into none."""
+    tasks, sample = set(ledger.last.tasks), list(_sample(entries))
+    found = [source.defined_names() for each in sample for source in each.sources.values()]
+    if len(sample) > 1 and any(found) and not any(tasks & names for names in found):
+        raise GraderError(
+            f"{path} has none of the functions of {ledger.last.lab}, whose grades are in "
+            f"{ledger.out}: check the download, or change --out"
+        )
+
+
 def _lab_name(
     settings: Settings, ledger: Ledger, entries: Sequence[Entry], changed: Sequence[Entry]
 ) -> str:
     name, last = settings.lab, ledger.last.lab
     if name is None and (last is None or 2 * len(changed) > len(entries)):
-        spread = entries[:: max(1, len(entries) // SAMPLE)]
-        name = likeliest_lab(settings.course, (read_submission(e.upload()) for e in spread))
+        name = likeliest_lab(settings.course, _sample(entries))
+    if last and last not in settings.course.lab_names():
+        raise GraderError(f"{ledger.out} holds the grades of {last}: give its course as --course")
     name = settings.course.lab(name or last).name
     if last not in (None, name):
         raise GraderError(f"{ledger.out} holds the grades of {last}, not {name}: change --out")
@@ -165,6 +186,8 @@ def _begin(
             file.unlink()
     for id in gone:
         remove_files(out, id)
+    if (earlier := ledger.last.gradebook) and earlier != run.gradebook:
+        (out / Path(earlier).name).unlink(missing_ok=True)  # an outdated copy could be uploaded
     if run.adjustments is None and not (out / FILE_NAME).exists():
         write_atomically(out / FILE_NAME, STARTER)
     return gone

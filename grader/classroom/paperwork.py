@@ -1,5 +1,6 @@
 """The gradebook and the adjustments of a run, read and matched before anything is graded."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from grader.classroom.adjusting import Terms, terms_for
 from grader.classroom.adjustments import FILE_NAME, Adjustments, Personal, read_adjustments
 from grader.classroom.entries import Entry, give_safe_ids
 from grader.classroom.gradebooks import Gradebook, Person, exact, join
+from grader.classroom.lateness import Policy
 from grader.classroom.ledger import Run
 from grader.classroom.sheets import read_sheet
 from grader.errors import GraderError
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
 OWN_FILES = ("grades.csv", "index.html", FILE_NAME, moodle.FEEDBACK_ZIP, "feedback", "students")
+FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 
 
 class Paperwork(Struct, frozen=True):
@@ -48,6 +51,8 @@ def read_paperwork(run: Run, out: Path, lab: "LoadedLab", entries: list[Entry]) 
         if own and (own.sets_points() or own.decision == "zero"):
             person.entry = entry
             entries = [*entries, entry]
+    if adjustments.late:
+        _check_dates(adjustments.late, everyone, personal)
     timed = any(entry.timing.submitted for entry in entries)
     nothing = Personal()
     terms = {
@@ -82,6 +87,26 @@ def _check_name(gradebook: Path, out: Path) -> None:
         raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
     if gradebook.name.lower() in OWN_FILES:
         raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
+
+
+def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, Personal]) -> None:
+    """A slip in a year or a month would otherwise take everyone's points."""
+    deadline = policy.local(policy.deadline)
+    delays = []
+    for entry in entries:
+        own = personal.get(entry.id, Personal())
+        if isinstance(own.extension, datetime) and policy.local(own.extension) < deadline:
+            raise GraderError(
+                f"the extension of {entry.name}, {own.extension:%Y-%m-%d}, is before the deadline, "
+                f"{deadline:%Y-%m-%d}: correct it in the adjustments"
+            )
+        if entry.timing.submitted and own.extension is None and own.late_days is None:
+            delays.append(policy.days_late(entry.timing.submitted, deadline))
+    if len(delays) >= FEWEST_TO_DOUBT and min(delays) > DAYS_TO_DOUBT:
+        raise GraderError(
+            f"everyone handed in {min(delays)} or more days after the deadline, {deadline:%Y-%m-%d}"
+            ": correct it in the adjustments, or if it is right, give them late_days"
+        )
 
 
 def _adjustments(run: Run, out: Path, lab: "LoadedLab") -> Adjustments:

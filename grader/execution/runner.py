@@ -22,6 +22,7 @@ LIBRARIES = {
     "scipy": ("scipy.linalg", "scipy.special", "scipy.sparse.linalg"),
     "optimize": ("scipy.optimize",),
     "matplotlib": ("matplotlib.pyplot",),
+    "pylab": ("matplotlib.pyplot",),
     "sklearn": ("sklearn.linear_model", "sklearn.preprocessing", "sklearn.metrics"),
     "pandas": ("pandas",),
 }

@@ -48,6 +48,8 @@ def _without_magics(lines: list[str]) -> Iterator[str]:
         if open_brackets <= 0 and not is_continued:  # elsewhere a leading % is a remainder
             if wrapper := WRAPS_PYTHON.match(code):
                 line = indent + code[wrapper.end() :]
+            elif code.startswith("%pylab"):
+                line = indent + "from pylab import *; import numpy"
             elif MAGIC_LINE.match(code):
                 line = indent + "pass"
             elif assignment := MAGIC_VALUE.match(code):

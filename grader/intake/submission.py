@@ -19,6 +19,7 @@ DEFINITION = re.compile(r"^[ \t]*(?:def|function(?:[^%=(\n]{0,200}=)?)[ \t]*(\w+
 IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
 # What browsers, file managers and platforms add to a name.
 COPY_SUFFIX = re.compile(r"( ?\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|( -|[-_ ]) ?(copy|kopia)){1,4}$")
+STUB_BODY = re.compile(r"raise NotImplementedError|lab:notWritten")
 LINE_END = re.compile(r"\r\r?\n?")
 # Copying from a web page or a chat brings these along, and they cannot be seen.
 INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
@@ -65,9 +66,13 @@ class Submission(Struct, frozen=True):
         return texts
 
     def languages(self, tasks: Iterable[str]) -> set[str]:
-        """The languages of the files that seem to define one of the tasks."""
+        """The languages of the files that seem to define one of the tasks, and not as a stub."""
         names = set(tasks)
-        return {each.language for each in self.sources.values() if names & each.defined_names()}
+        return {
+            each.language
+            for each in self.sources.values()
+            if len(names & each.defined_names()) > len(STUB_BODY.findall(each.text))
+        }
 
 
 @lru_cache(maxsize=8)

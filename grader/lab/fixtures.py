@@ -1,8 +1,10 @@
 """The fixture files: a pickle of built-in types, followed by its SHA-256."""
 
+import codecs
 import hashlib
 import io
 import pickle
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,6 +13,7 @@ from msgspec import Struct
 
 from grader.errors import GraderError
 from grader.files import write_atomically
+from grader.lab.course import LabFolders
 
 FORMAT = 1
 DIGEST_BYTES = 32
@@ -59,9 +62,27 @@ class Fixture(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     recipe: str
     """A digest of the code that drew the cases."""
+    solutions: dict[str, str]
+    """For each language, a digest of the code that objectives and stand-ins are read from."""
     tasks: dict[str, FrozenTask]
     interfaces: dict[str, Interface] = {}
     seed: int | None = None
+
+
+def code_digest(paths: Iterable[Path]) -> str:
+    """The same whatever line ends a checkout has."""
+    texts = [path.read_bytes() if path.is_file() else b"" for path in paths]
+    lines = [text.removeprefix(codecs.BOM_UTF8).rstrip().splitlines() for text in texts]
+    return hashlib.sha256(repr(lines).encode()).hexdigest()
+
+
+def solution_digests(folders: LabFolders, interfaces: Mapping[str, Interface]) -> dict[str, str]:
+    stand_in = folders.fixtures / "right" / "stand_in.py"
+    return {
+        language: code_digest([stand_in, *(folder / name for name in interface.files.values())])
+        for language, interface in interfaces.items()
+        if (folder := folders.reference(language)).is_dir()
+    }
 
 
 class _PlainUnpickler(pickle.Unpickler):

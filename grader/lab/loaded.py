@@ -5,7 +5,6 @@ import math
 import pickle
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from grader.errors import GraderError
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab, Objective, Task
 from grader.lab.figures import Figure
-from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, read_fixture
+from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, read_fixture, solution_digests
 from grader.lab.guarding import guarded
 from grader.lab.modules import run_file
 from grader.plain import thaw
@@ -104,6 +103,8 @@ class LoadedLab:
         private = self._read("hidden.pkl") if hidden else None
         if private and private.recipe != public.recipe:
             raise GraderError(f"the fixtures of {self.name} do not match: run `grader build`")
+        if not solution_digests(folders, public.interfaces).items() <= public.solutions.items():
+            raise GraderError(f"the reference of {self.name} changed: run `grader build`")
         self.has_hidden = hidden
         self.interfaces = public.interfaces
         needs = dependencies(self.declared)
@@ -140,9 +141,6 @@ class LoadedLab:
         """Changes whenever something changes that can move a grade."""
         fixtures = self.folders.fixtures
         files = [fixtures / "lab.py", *sorted(fixtures.glob("*.pkl"))]
-        files += fixtures.glob("right/stand_in.py")
-        for language in self.interfaces:
-            files += sorted(filter(Path.is_file, self.folders.reference(language).glob("*")))
         return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 

@@ -94,7 +94,10 @@ class Program:
         if path.lower().endswith(".ipynb"):
             needed = set(needed_by(tasks, [statement.node for statement in statements]))
             statements = [statement for statement in statements if statement.node in needed]
+        defined: dict[str, Any] = {}
         for node, code in statements:
+            if self._imports_own_task(path, node):
+                continue
             try:
                 if not isinstance(node, (ast.FunctionDef, *IMPORTS)) and not is_inert(node):
                     self._clear_to_run(path, node)
@@ -103,9 +106,19 @@ class Program:
                 failure = describe(error, self)
                 self.load_errors.append(failure)
                 self.unbound.update(dict.fromkeys(bound_names(node), failure))
-            if isinstance(node, (ast.FunctionDef, ast.Assign)):
-                for name in bound_names(node) & {*tasks} & {*namespace}:
-                    namespace[name] = self._tracked(name, namespace[name])
+            assigned = set() if isinstance(node, IMPORTS) else bound_names(node)
+            for name in assigned.intersection(tasks, namespace):
+                if callable(namespace[name]):
+                    defined[name] = self._tracked(name, namespace[name])
+                # A trial such as `error = error(x)` must not take the function away.
+                namespace[name] = defined.get(name, namespace[name])
+
+    def _imports_own_task(self, path: str, node: ast.stmt) -> bool:
+        """As a notebook does that writes each function to a file and then imports it."""
+        if not isinstance(node, ast.ImportFrom) or node.names[0].asname:
+            return False
+        exported = self.plan["exports"].get(node.module, ())
+        return bool(exported) and all(self._home(task) == path for task in exported)
 
     def _clear_to_run(self, path: str, node: ast.stmt) -> None:
         """A statement that stopped an earlier worker is skipped. Others are announced first."""

@@ -42,6 +42,7 @@ def test_annotations_and_messages_are_left_alone():
 
 def test_blind_spot_is_listed_until_a_case_reaches_it(lab, edit):
     edit("scores.py", BODY, f"    if spread(x) == 0:\n        return np.zeros(len(x))\n{BODY}")
+    build(lab)
     done = run_grader("validate", "--mutate", cwd=lab.course)
     assert done.returncode == 0
     assert "scores.py:22: `np.zeros(len(x))` -> `np.ones(len(x))` (same results)" in done.stdout
@@ -64,6 +65,7 @@ def test_loose_tolerance_shows_as_results_that_differ(lab, edit):
 def test_endless_mutant_is_stopped_long_before_the_limit(lab, edit):
     edit("scores.py", BODY, f"    while False:\n        pass\n{BODY}")
     edit("lab.py", "points=2", "points=2, seconds=100_000")
+    build(lab)
     assert [trial.change.after for trial in mutate(lab) if trial.fate == "stopped"] == ["True"]
 
 

@@ -18,7 +18,7 @@ def faults(lab):
     ("file", "old", "new", "fault"),
     [
         ("scores.py", "not all equal", "any", "scores.py does not match the reference"),
-        ("scores.py", "(x - np.mean(x)) / spread(x)", "x / spread(x)", "should earn full marks"),
+        ("scores.py", "(x - np.mean(x)) / spread(x)", "x / spread(x)", "the reference or its"),
         ("cases.py", "(2, 7, 100)", "(3, 7)", "cases.py or the seed changed"),
         ("seed.txt", "\n", "1\n", "cases.py or the seed changed"),
         ("mistakes.py", "the variance", "its square", "the known mistakes changed"),
@@ -66,6 +66,7 @@ def test_a_copy_is_no_second_right_solution(lab, edit):
 def test_reference_slower_than_its_limit(lab, edit):
     edit("scores.py", "    return (x - np", "    sum(range(3_000_000))\n    return (x - np")
     edit("lab.py", "points=2", "points=2, seconds=0.01")
+    build(lab)
     assert "on standardize, over its limit of 0.01 s: raise `seconds`" in faults(lab)
 
 

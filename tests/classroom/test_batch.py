@@ -253,3 +253,42 @@ def test_the_refusal_to_confine_comes_first(tmp_path, batch, monkeypatch):
     with pytest.raises(CannotConfineError):
         batch()
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("decisions", "words"),
+    [
+        ("late: {deadline: 2025-05-05, time_zone: UTC, penalty: 25%}", "everyone handed in 365"),
+        (
+            "late: {deadline: 2026-05-05, time_zone: UTC, penalty: 25%}\n"
+            "students: {1: {extension: 2025-05-12}}",
+            "is before the deadline",
+        ),
+    ],
+)
+def test_a_mistyped_year_zeroes_nobody(tmp_path, decisions, words):
+    rows = "".join(f'Participant {n},S{n},Submitted,,6,"5 May 2026, 2:30 PM"\n' for n in range(3))
+    work = {f"class/S{n}_{n}_assignsubmission_file/a.py": RIGHT for n in range(3)}
+    write(tmp_path, work | {"sheet.csv": HEADER + rows, "a.yaml": decisions})
+    options = {"gradebook": tmp_path / "sheet.csv", "adjustments": tmp_path / "a.yaml"}
+    with pytest.raises(GraderError, match=words):
+        grader.batch(tmp_path / "class", tmp_path / "out", unconfined=True, **options)
+
+
+def test_another_labs_download_replaces_no_grades(tmp_path):
+    other = "def bubble_sort(items):\n    return items"
+    write(tmp_path, {f"{n}/{s}/a.py": t for n, t in (("one", RIGHT), ("two", other)) for s in "ab"})
+    first = grader.batch(tmp_path / "one", tmp_path / "out", unconfined=True)
+    with pytest.raises(GraderError, match="none of the functions"):
+        grader.batch(tmp_path / "two", tmp_path / "out", unconfined=True)
+    assert [result.score for result in first] == [6, 6]
+
+
+def test_an_outdated_filled_gradebook_is_removed(tmp_path):
+    sheet = HEADER + "Participant 1,S,Submitted,,6,-\n"
+    write(tmp_path, {"class/S_1_assignsubmission_file/a.py": RIGHT, "a.csv": sheet, "b.csv": sheet})
+    for name in ("a.csv", "b.csv"):
+        grader.batch(
+            tmp_path / "class", tmp_path / "out", gradebook=tmp_path / name, unconfined=True
+        )
+    assert {path.name for path in (tmp_path / "out").glob("*.csv")} == {"b.csv", "grades.csv"}

@@ -3,10 +3,10 @@
 import shutil
 
 import pytest
-from helpers import LAB, RIGHT, ROOT, changed, statuses, task, write
+from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, statuses, task, write
 from solutions import MISSING_MEAN, SIX_FILES, TASKS, starting_with
 
-from grader import check
+from grader import GraderError, check
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 from grader.lab.solutions import stand_in
@@ -139,3 +139,12 @@ def test_a_failing_import_costs_only_its_users(grade):
     failure = task(result, "model_selection").failure
     assert failure.problem == "ModuleNotFoundError: No module named 'fancy'"
     assert failure.traceback[-1].code == "import os, fancy, math"
+
+
+def test_an_edited_reference_never_stands_in(tmp_path):
+    for folder in ("reference", "fixtures"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    assert check(REFERENCE, course=tmp_path).score == 6
+    write(tmp_path / "reference" / LAB, {"design_matrix.py": WRONG_MATRIX})
+    with pytest.raises(GraderError, match="run `grader build`"):
+        check(REFERENCE, course=tmp_path)

@@ -75,6 +75,13 @@ FULL_MARKS = {
     "cr": {"content.py": POLISH.replace("\n", "\r")},
     "no-break spaces": {"content.py": RIGHT.replace("    ", "\xa0\xa0\xa0\xa0")},
     **{name: {"content.py": POLISH.encode(name)} for name in ("utf-8-sig", "utf-16", "cp1250")},
+    "a result named like its function": {
+        "a.ipynb": notebook(RIGHT, "design_matrix = design_matrix(np.ones((3, 1)), 2)")
+    },
+    "notebook that writes files": {
+        "a.ipynb": notebook(*(f"%%writefile {n}\n{t}" for n, t in reversed(SIX_FILES.items())))
+    },
+    "pylab": {"a.ipynb": notebook("%pylab inline", changed(RIGHT, "import numpy as np", ""))},
     "notebook": {
         "lab1 (2).ipynb": notebook(
             "%matplotlib inline\n!pip install numpy\npip install scipy\nnp.dot?",

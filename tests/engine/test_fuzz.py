@@ -122,7 +122,12 @@ def sealed(data):
 
 
 @through_workers
-@given(content=st.fixed_dictionaries({"format": leaves, "recipe": trees, "tasks": trees}) | trees)
+@given(
+    content=st.fixed_dictionaries(
+        {"format": leaves, "recipe": trees, "solutions": trees, "tasks": trees}
+    )
+    | trees
+)
 def test_a_fixture_of_the_wrong_shape_is_refused(tmp_path, content):
     path = write(tmp_path, {"public.pkl": sealed(pickle.dumps(content))}) / "public.pkl"
     try:

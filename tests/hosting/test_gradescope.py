@@ -251,7 +251,7 @@ def test_memory_stays_within_the_container(image):
 def test_zero_rule_decides_the_top_score(image):
     folder = ROOT / "reference" / LAB
     files = {path.name: path.read_text("utf-8") for path in folder.glob("*.py")}
-    files["polynomial.py"] = changed(files["polynomial.py"], "y = 0 * x", "y = x * 0")
+    files["polynomial.py"] = changed(files["polynomial.py"], "= 1, x", "= 1.0, x")
     results = image.grade(files)
     assert results["score"] == 0
     assert "Without it the work earns 6 / 6" in results["output"]

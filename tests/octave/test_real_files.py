@@ -1,7 +1,7 @@
 """Files as students really write them, and the errors that they really meet."""
 
 import pytest
-from helpers import LAB, ROOT, changed, needs, statuses, task
+from helpers import LAB, ROOT, TEMPLATE, changed, needs, statuses, task
 
 pytestmark = needs("octave-cli")
 
@@ -186,3 +186,8 @@ def test_a_changed_given_file_is_a_violation_and_is_not_run(grade, files):
     result = grade(files | {"polynomial.m": text})
     assert (result.score, result.earned) == (0, 6)
     assert [each.code for each in result.violations] == ["y = y .* x - w(k);"]
+
+
+def test_untouched_python_stubs_beside_it_are_no_second_solution(grade, starting):
+    stubs = {path.name: path.read_text("utf-8") for path in TEMPLATE.glob("*.py")}
+    assert grade(starting("z = 1;") | stubs).score == 6

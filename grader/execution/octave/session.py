@@ -21,9 +21,11 @@ from grader.lab.loaded import Calls, LoadedLab
 
 OPTIONS = ("--norc", "--quiet", "--no-history", "--no-window-system", "--no-line-editing")
 STAND_IN_SECONDS = 1
-# A worker cannot read the package, so the driver comes down the channel.
+# A worker cannot read the package, so the driver comes down the channel. It gets a new folder:
+# in one that it has listed already, Octave misses a file written just as a second begins.
 BOOT = (
-    "file = fopen('labgrader_driver.m', 'w'); fwrite(file, fread(stdin, {size})); fclose(file); "
+    "__mkdir__('driver'); file = fopen('driver/labgrader_driver.m', 'w'); "
+    "fwrite(file, fread(stdin, {size})); fclose(file); addpath([pwd(), '/driver']); "
     "labgrader_driver"
 )
 
@@ -105,9 +107,9 @@ class OctaveSession:
             with worker.limited(TRUSTED_SECONDS):
                 replies = _ask(worker, _driver() + request)
                 version, left_out = messages.read_text(replies.read()), replies.read().decode()
-        except StoppedError:
+        except StoppedError as error:
             raise CannotGradeError(
-                f"{self._octave} does not start, or cannot find its library: {INSTALL}"
+                f"{self._octave} does not start ({error}), or cannot find its library: {INSTALL}"
             ) from None
         self._versions = {"octave": version}
         self.notes = [
