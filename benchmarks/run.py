@@ -63,8 +63,6 @@ def batch() -> None:
     students, peers, out = new_class(200), Peers(fresh(), hidden=True), fresh()
     run(GRADER, "batch", students, "--out", out)
     results = [json.loads(path.read_bytes()) for path in sorted(out.glob("students/*/result.json"))]
-    ours = batch_time(students, 5)
-    show("batch of 200, confined, with reports", ours)
     untuned = Peers(fresh(), hidden=True, tuned=False)
     harnesses = {
         "gradescope-utils as installed": untuned.gradescope_utils,
@@ -75,9 +73,10 @@ def batch() -> None:
         started = time.perf_counter()
         passed = on_all_cores(harness, students)
         theirs = time.perf_counter() - started
+        ours = batch_time(students)  # beside each peer, since a shared machine's speed drifts
         same = sum(p == (r["score"] == 6) for p, r in zip(passed, results, strict=True))
-        remark = f"{theirs / ours:.1f} times ours; same verdict on {same} of 200"
-        show(f"  {name}", theirs, remark)
+        remark = f"{theirs / ours:.1f} times our {ours:.2f} s; same verdict on {same} of 200"
+        show(f"batch of 200: {name}", theirs, remark)
 
 
 def check() -> None:

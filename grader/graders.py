@@ -66,10 +66,10 @@ class Desk:
         from grader.lab.loaded import LoadedLab
 
         course = self.settings.course
-        folders = course.lab(self.settings.lab or likeliest_lab(course, submissions))
-        if folders.name not in self._labs:
-            self._labs[folders.name] = LoadedLab(folders, hidden=self.settings.hidden)
-        return self._labs[folders.name]
+        name = self.settings.lab or course.lab(likeliest_lab(course, submissions)).name
+        if name not in self._labs:
+            self._labs[name] = LoadedLab(course.lab(name), hidden=self.settings.hidden)
+        return self._labs[name]
 
     def close(self) -> None:
         self.runner.close()

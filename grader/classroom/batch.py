@@ -66,15 +66,15 @@ def grade_class(
         environment = environment_digest(desk.runner.python, settings.level)
         key = Key("", lab.fingerprint[:16], grader_digest(), environment)
         stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
-        todo = list(_jobs(ledger, paperwork, key, stamps, stale))
-        to_grade = [job.entry for job in todo if job.earlier is None]
+        pending = list(_jobs(ledger, paperwork, key, stamps, stale))
+        to_grade = [job.entry for job in pending if job.earlier is None]
         crew.get_ready(to_grade, run.tasks)
-        gone = _begin(ledger, run, paperwork, todo, stamps)
-        with closing(crew.map(partial(mark, out), todo)) as records:
+        gone = _begin(ledger, run, paperwork, pending, stamps)
+        with closing(crew.map(partial(mark, out), pending)) as records:
             for done, record in enumerate(records, 1):
                 ledger.keep(record)
                 if progress:
-                    progress(done, len(todo))
+                    progress(done, len(pending))
         notes += paperwork.notes
         if settings.course == Course.bundled():
             notes.append(f"The lab is the bundled {lab.name}. For one of your own, give --course.")
@@ -169,7 +169,7 @@ def _jobs(
 
 
 def _begin(
-    ledger: Ledger, run: Run, paperwork: Paperwork, todo: Sequence[Job], stamps: dict[str, bytes]
+    ledger: Ledger, run: Run, paperwork: Paperwork, pending: Sequence[Job], stamps: dict[str, bytes]
 ) -> list[str]:
     """Withdraws each record before its files change, and returns those who left the download."""
     out = ledger.out
@@ -179,7 +179,7 @@ def _begin(
         for id, record in ledger.records.items()
         if record and record.stamp and stamps.get(id, record.stamp) != record.stamp
     }
-    records |= {job.entry.id: job.earlier and replace(job.earlier, terms=b"") for job in todo}
+    records |= {job.entry.id: job.earlier and replace(job.earlier, terms=b"") for job in pending}
     ledger.begin(run, records | dict.fromkeys(gone))
     if not ledger.last.is_finished:
         for file in [file for pattern in PARTIAL_FILES for file in out.glob(pattern)]:

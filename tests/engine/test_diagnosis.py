@@ -1,9 +1,10 @@
 """Naming mistakes, above all those that no catalogue lists."""
 
 import pytest
-from helpers import LAB, RIGHT, ROOT, changed, statuses, task
+from helpers import LAB, RIGHT, ROOT, changed, statuses, task, write
 from solutions import starting_with
 
+from grader import check
 from grader.authoring.samples import mistake_sources
 from grader.lab.course import Course
 
@@ -131,3 +132,9 @@ def test_common_exceptions_are_explained(grade, old, new, mistake):
     assert [each.mistake for each in grade(changed(RIGHT, old, new)).tasks if each.mistake] == [
         mistake
     ]
+
+
+def test_a_wrong_class_is_not_taken_for_a_cut_fraction(tmp_path):
+    source = "def predict(theta, X):\n    return (X @ theta >= X[:, -1]).astype(int)"
+    result = check(write(tmp_path, {"a.py": source}), lab="linear_logistic_regression")
+    assert (task(result, "predict").status, task(result, "predict").mistake) == ("wrong", None)
