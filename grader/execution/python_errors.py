@@ -73,7 +73,7 @@ KNOWN = (
     Known(
         "syntax_error",
         r"^(SyntaxError|IndentationError|TabError)",
-        "Python cannot read this line. Look at it and at the line before for a missing bracket, "
+        "Python cannot read a line. Look at it and at the one before for a missing bracket, "
         "colon or quote, and for uneven indentation.",
     ),
     Known(

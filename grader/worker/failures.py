@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_MESSAGE = 500
 MAX_FRAMES = 8
-NOT_A_SCALAR = re.compile("converted to Python scalars|setting an array element with a sequence")
+NOT_A_SCALAR = re.compile(r"converted to Python scalars|array element with a sequence\.?$")
 
 
 class Recorded(BaseException):
