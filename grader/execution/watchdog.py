@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 TICK = 0.05
 TICKS_TO_SAY_WHERE = 10
+# What the kernel spends on handing out memory depends more on the machine than on the code.
+KERNEL_SHARE = 0.2
 MAX_THREADS = 64
 MAX_SCRATCH_BYTES = 64 << 20
 MAX_SCRATCH_FILES = 1000
@@ -65,7 +67,8 @@ class Watch:
         with contextlib.suppress(psutil.Error):
             is_first = self._usage is None
             usage = self._usage = self._usage or psutil.Process(self.process.pid)
-            cpu = sum(usage.cpu_times()[:2])
+            times = usage.cpu_times()
+            cpu = times.user + KERNEL_SHARE * times.system
             if is_first:
                 self._first_cpu = cpu
             # Waiting for a busy processor or disk is not idling. Only Linux tells them apart.
