@@ -104,7 +104,7 @@ MISBEHAVIOUR = {
         "error",
         "64 threads",
     ),
-    "one huge file": ("open('f', 'wb').write(bytes(10**8))", "error", "File too large"),
+    "one huge file": ("open('f', 'wb').truncate(10**8)", "error", "File too large"),
     "many files": (
         "for n in range(10**6): open(f'f{n}', 'wb').write(bytes(10**6))",
         "error",

@@ -40,7 +40,6 @@ def test_a_run_stopped_at_random_ends_like_an_unbroken_one(tmp_path, batch):
             stderr=subprocess.PIPE,
             start_new_session=True,
             # A shell starts background jobs with Ctrl-C ignored.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         while count(out) < enough and run.poll() is None:
             time.sleep(chance.uniform(0, 0.01))
