@@ -74,7 +74,7 @@ def _passages(out: Path, id: str, shared: Hashes) -> list[Passage]:
     except (OSError, msgspec.DecodeError):  # the page says so, and grades do not depend on it
         return []
     hashes, first_lines, last_lines = runs(sources)
-    is_shared = np.append(shared, 0)[shared.searchsorted(hashes)] == hashes
+    is_shared = np.append(shared, np.uint32(0))[shared.searchsorted(hashes)] == hashes
     spans = zip(first_lines[is_shared].tolist(), last_lines[is_shared].tolist(), strict=True)
     # Only each run's ends, since what lies between them may be a comment or a docstring.
     marked = sorted({line for span in spans for line in span})[:MAX_MARKED_LINES]

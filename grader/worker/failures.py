@@ -76,7 +76,9 @@ def _has_one_element(trace: TracebackType | None, program: Program) -> bool:
     try:
         span = next(itertools.islice(frame.f_code.co_positions(), own.tb_lasti // 2, None))
         values = [
-            eval(ast.unparse(operand), {**frame.f_globals, **frame.f_locals})
+            eval(
+                _in_its_loops(operand, statement.node, frame), {**frame.f_globals, **frame.f_locals}
+            )
             for statement in program.parse(frame.f_code.co_filename).statements
             for node in ast.walk(statement.node)
             for operand in _operands(node, span)
@@ -86,6 +88,18 @@ def _has_one_element(trace: TracebackType | None, program: Program) -> bool:
     items = [item for v in values for item in (v if isinstance(v, (list, tuple)) else [v])]
     sizes = [item.size for item in items if isinstance(item, np.ndarray) and item.ndim]
     return set(sizes) == {1}
+
+
+def _in_its_loops(operand: ast.expr, statement: ast.stmt, frame: FrameType) -> str:
+    """From Python 3.12 a comprehension has no frame of its own, and its variables are gone."""
+    loops = [
+        loop
+        for node in ast.walk(statement)
+        if isinstance(node, ast.ListComp) and operand in ast.walk(node.elt)
+        for loop in node.generators
+    ]
+    is_gone = loops and not frame.f_code.co_name.startswith("<")
+    return ast.unparse(ast.ListComp(operand, loops) if is_gone else operand)
 
 
 def _operands(node: ast.AST, span: tuple[int | None, ...]) -> list[ast.expr]:

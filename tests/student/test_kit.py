@@ -7,7 +7,7 @@ import sys
 import zipfile
 
 import pytest
-from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed, needs, run_grader, write
+from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed, run_grader, write
 
 from grader.authoring.kit import write_kit
 from grader.errors import GraderError
@@ -131,7 +131,6 @@ def test_an_engine_that_holds_the_course_leaves_it_out(tmp_path):
     assert_no_secret(files)
 
 
-@needs("uv")
 def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
     programs = kit / "venv" / ("Scripts" if sys.platform == "win32" else "bin")
     environment = {**os.environ, "MPLBACKEND": "Agg", "PYTHONUTF8": "1", "PYTHONPATH": ""}
@@ -144,8 +143,8 @@ def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    run("uv", "venv", "--python", sys.executable, "venv")
-    run("uv", "pip", "install", "--python", "venv", "-r", "requirements.txt")
+    run(sys.executable, "-m", "uv", "venv", "--python", sys.executable, "venv")
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", "venv", "-r", "requirements.txt")
     libraries = next(kit.glob("venv/**/site-packages"))
     assert_no_secret(files_in(libraries / "grader"))
     assert [path.name for path in libraries.rglob("*") if LAB in path.name] == []
