@@ -6,8 +6,10 @@ and its bytes, so it loads on every numpy. Thawing never runs code.
 
 from __future__ import annotations
 
+import io
 import math
 import numbers
+import pickle
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -107,6 +109,21 @@ def thaw(frozen: Any, load: Callable[[Any], Any] = bytes) -> Any:
     if "function" in frozen:
         return SourceFunction(frozen["source"], frozen["function"], thaw(frozen["bound"], load))
     return Opaque(str(frozen["opaque"])[:200])
+
+
+class _Packer(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return NotImplemented
+        # numpy's own pickles name modules that another numpy may lack.
+        return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
+
+
+def pickled(frozen: Any) -> bytes:
+    """For a worker, which trusts the grader: unpickling gives the value far sooner than thawing."""
+    data = io.BytesIO()
+    _Packer(data, protocol=5).dump(thaw(frozen))
+    return data.getvalue()
 
 
 def printable(text: str) -> str:

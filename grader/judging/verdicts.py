@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from grader.execution.session import Raised
 from grader.judging.comparing import Mismatch, compare, conform, is_close, non_finite
@@ -21,7 +22,7 @@ class Gap(NamedTuple):
     """The same measure for another result of the case."""
 
 
-class Verdict(NamedTuple):
+class Verdict(Struct, frozen=True):
     case: LoadedCase
     value: Any
     """As returned, or `Raised`."""

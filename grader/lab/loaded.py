@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import pickle
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -18,7 +17,7 @@ from grader.lab.figures import Figure
 from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, read_fixture, solution_digests
 from grader.lab.guarding import guarded
 from grader.lab.modules import run_file
-from grader.plain import thaw
+from grader.plain import pickled, thaw
 
 Array = NDArray[np.float64]
 
@@ -48,7 +47,7 @@ class Calls:
 
     @cached_property
     def pickled(self) -> bytes:
-        return pickle.dumps(self.arguments, protocol=4)
+        return pickled(list(self.arguments))
 
 
 class CaseSet:

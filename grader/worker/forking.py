@@ -8,27 +8,22 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import gc
 import os
 import pickle
 import signal
 import socket
 import sys
+from collections.abc import Iterator
 from os import _exit as exit_now
 from pathlib import Path
 from typing import NoReturn
 
-import numpy as np
-
-from grader.plain import freeze, thaw
-from grader.worker import console, probe, scratch
+from grader.worker import probe, scratch
 from grader.worker.lockdown import Lockdown
-from grader.worker.outline import outline
-from grader.worker.parsing import parse
-from grader.worker.serving import Service, encode, preload
+from grader.worker.serving import Service, preload
+from grader.worker.warming import warming
 
 MAX_MESSAGE = 1 << 14
-REHEARSAL = "import a\ndef f(x, y=1):\n    for k in x:\n        y += [k.T @ z for z in k[0]]"
 
 
 def main(control_fd: str, *modules: str) -> None:
@@ -38,10 +33,11 @@ def main(control_fd: str, *modules: str) -> None:
     del os.environ["LD_BIND_NOW"]  # it has done its work, and would slow other programs' start
     try:
         preload(list(modules))
-        _warm_up()
+        steps = warming()
+        next(steps)
         control.send(pickle.dumps(probe.interpreter()))
         os.dup2(1, 2)  # the grader reads start-up errors from there; workers must not reach it
-        _serve(control, folder)
+        _serve(control, folder, steps)
     except ConnectionError:
         pass
     finally:
@@ -50,21 +46,10 @@ def main(control_fd: str, *modules: str) -> None:
     exit_now(0)
 
 
-def _warm_up() -> None:
-    """First calls set up buffers and caches, which every worker would otherwise pay for."""
-    for _ in range(10):  # Python specialises code that has run a few times
-        outline(parse("rehearsal", REHEARSAL), REHEARSAL, [])
-        square = thaw(freeze(np.eye(4)))
-        np.linalg.lstsq(np.linalg.inv(square), np.linalg.solve(square, square), rcond=None)
-        encode(freeze((np.mean(square @ square), np.hstack([square**2, square - 1]), [1]), len))
-
-
-def _serve(control: socket.socket, folder: Path) -> None:
+def _serve(control: socket.socket, folder: Path, warming: Iterator[None]) -> None:
     """All that a worker needs is made here once. The fork only puts its channel in place."""
     sys.argv = ["submission"]
-    service = Service(os.dup(0), os.dup(0), console.install())
-    gc.freeze()
-    gc.set_threshold(20_000)  # most workers end before a collection would free anything
+    service = Service.on(os.dup(0), os.dup(0))
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
         if not message:
@@ -83,6 +68,7 @@ def _serve(control: socket.socket, folder: Path) -> None:
             status = _end(pid, lockdown.user)
         scratch.empty(folder)
         control.send(b"%d" % status)
+        next(warming, None)
 
 
 @functools.lru_cache(maxsize=8)
@@ -100,7 +86,7 @@ def _be_worker(
 ) -> NoReturn:
     try:
         os.setpgid(0, 0)
-        for descriptor in (0, 1) if command else service.descriptors:
+        for descriptor in (0, 1) if command else service.descriptors():
             os.dup2(channel, descriptor, inheritable=bool(command))
         os.close(channel)
         lockdown.apply(ruleset)

@@ -12,11 +12,11 @@ import sys
 import traceback
 from os import _exit as exit_now
 from types import FrameType
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from grader.plain import freeze, thaw
+from grader.plain import freeze
 from grader.worker import console, probe, wire
 from grader.worker.failures import describe, own_frames, record
 from grader.worker.loading import Program
@@ -26,15 +26,21 @@ encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Service:
-    def __init__(self, requests: int, replies: int, output: console.Console) -> None:
-        self.descriptors = requests, replies
-        self.requests = os.fdopen(requests, "rb")
-        self.replies = os.fdopen(replies, "wb")
-        self.console = output
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], output: console.Console) -> None:
+        self.requests, self.replies, self.console = requests, replies, output
         self.program = Program({})
         self.case = 0
+
+    @classmethod
+    def on(cls, requests: int, replies: int) -> Service:
+        """The one that this process offers, on these descriptors."""
+        service = cls(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"), console.install())
         if hasattr(signal, "SIGUSR1"):
-            signal.signal(signal.SIGUSR1, self._say_where)
+            signal.signal(signal.SIGUSR1, service._say_where)
+        return service
+
+    def descriptors(self) -> tuple[int, int]:
+        return self.requests.fileno(), self.replies.fileno()
 
     def run(self) -> NoReturn:
         pid = os.getpid()
@@ -95,17 +101,14 @@ class Service:
             return len(data)
 
         values, errors, outputs = [], {}, {}
-        changes_arguments = False
         self.console.text = ""
         _reseed()
-        for self.case, arguments in enumerate(pickle.loads(body)):
+        calls = pickle.loads(body)
+        before = _contents(calls[0])
+        for self.case, arguments in enumerate(calls):
             stored = len(buffers)
             try:
-                given = thaw(arguments)
-                values.append(freeze(function(*given), store))
-                changes_arguments = changes_arguments or (
-                    not self.case and _differ(given, arguments)
-                )
+                values.append(freeze(function(*arguments), store))
             except BaseException as error:
                 del buffers[stored:]
                 values.append(None)
@@ -114,6 +117,7 @@ class Service:
                     break
             if self.console.text:
                 outputs[self.case] = self.console.take()
+        changes_arguments = 0 not in errors and _contents(calls[0]) != before
         facts = {"called": sorted(program.called), "changes_arguments": changes_arguments}
         head = encode({"values": values, "errors": errors, "outputs": outputs, **facts})
         if len(head) > wire.MAX_HEAD or sum(map(len, buffers)) > wire.MAX_BODY:
@@ -124,9 +128,8 @@ class Service:
             wire.send(self.replies, head.encode(), b"".join(buffers))
 
 
-def _differ(given: list[Any], frozen: list[Any]) -> bool:
-    pairs = zip(given, frozen)
-    return any(isinstance(a, np.ndarray) and a.tobytes() != b["data"] for a, b in pairs)
+def _contents(arguments: list[Any]) -> list[bytes]:
+    return [each.tobytes() for each in arguments if isinstance(each, np.ndarray)]
 
 
 def preload(modules: list[str]) -> None:
@@ -154,4 +157,4 @@ def main(memory_bytes: str) -> None:
         from grader.worker.lockdown import Lockdown
 
         Lockdown(int(memory_bytes)).limit_resources()
-    Service(requests, replies, console.install()).run()
+    Service.on(requests, replies).run()
