@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.graders import Desk, Settings
-from grader.intake.gathering import gather_path
-from grader.intake.submission import read_submission
+from grader.intake.submission import submission_at
 from grader.lab.course import Course
 from grader.lab.pins import version_notes
 from grader.results import Result, redacted
@@ -141,7 +140,7 @@ def _settings(
 
 
 def _grade_at(desk: Desk, path: Path, *, staff: bool) -> Result:
-    submission = read_submission(gather_path(path))
+    submission = submission_at(path)
     if not submission.sources and not submission.unreadable:
         raise GraderError(f"{path} holds no code: no .py, .ipynb or .m file was found")
     if not submission.sources and not desk.settings.lab and len(desk.settings.course.labs()) > 1:

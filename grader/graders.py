@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from msgspec import Struct
 
 from grader.execution.confinement import Level
-from grader.execution.runner import Runner, profile_for
+from grader.execution.runner import Profile, Runner, profile_for
 from grader.intake.submission import Submission
 from grader.lab.course import PACKAGE, Course
 from grader.results import Result
@@ -47,10 +47,8 @@ class Desk:
     def grade(self, submission: Submission) -> Result:
         """The staff's record."""
         if not self._labs:
-            # The server loads numpy on another core while this process does the same. Files that
-            # import the grader are the lab's own, and no worker runs them.
-            texts = [source.text for source in submission.sources.values()]
-            self.runner.warm(profile_for(text for text in texts if not OURS.search(text)))
+            # The server loads numpy on another core while this process does the same.
+            self.runner.warm(likely_profile(submission))
         from grader.grading import grade_submission
 
         return grade_submission(submission, self.lab_for([submission]), self.runner)
@@ -81,9 +79,15 @@ class Desk:
         self.close()
 
 
+def likely_profile(submission: Submission) -> Profile:
+    """A guess from before the tasks are known. Files that import the grader are the lab's own."""
+    texts = submission.reachable(lambda each: each.defined_names() and not OURS.search(each.text))
+    return profile_for(texts)
+
+
 def likeliest_lab(course: Course, submissions: Iterable[Submission]) -> str | None:
     """The lab whose task names the submissions define most, if one stands out."""
-    from grader.lab.loaded import read_declaration
+    from grader.lab.reading import read_declaration
 
     labs = course.labs()
     if len(labs) == 1:

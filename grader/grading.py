@@ -32,15 +32,7 @@ def grade_submission(
 
     Authors' tools can grade `only` some tasks, and `observe` the evidence for each.
     """
-    ungraded = Result(
-        lab=lab.name,
-        title=lab.declared.title,
-        submission=submission.name,
-        score=None,
-        max_score=lab.max_score,
-        cases="all" if lab.has_hidden else "public",
-        environment=Environment(__version__, confinement=runner.level),
-    )
+    ungraded = _ungraded(submission.name, lab, runner)
     try:
         return _grade(ungraded, submission, lab, runner, only, observe)
     except CannotGradeError as doubt:
@@ -48,12 +40,28 @@ def grade_submission(
     except GraderError:
         raise
     except Exception as error:
-        # Its text could quote a hidden value, and students read the reason.
-        import logging
+        return own_failure(submission.name, lab, runner, error)
 
-        logging.getLogger("grader").error("%s: the grader failed: %r", submission.name, error)
-        reason = f"the grader itself failed ({type(error).__name__}); the work is not at fault"
-        return replace(ungraded, outcome="grader_error", reason=reason)
+
+def own_failure(name: str, lab: LoadedLab, runner: Runner, error: Exception) -> Result:
+    """The error's text goes to the log alone: it could quote a hidden value."""
+    import logging
+
+    logging.getLogger("grader").error("%s: the grader failed: %r", name, error)
+    reason = f"the grader itself failed ({type(error).__name__}); the work is not at fault"
+    return replace(_ungraded(name, lab, runner), outcome="grader_error", reason=reason)
+
+
+def _ungraded(name: str, lab: LoadedLab, runner: Runner) -> Result:
+    return Result(
+        lab=lab.name,
+        title=lab.declared.title,
+        submission=name,
+        score=None,
+        max_score=lab.max_score,
+        cases="all" if lab.has_hidden else "public",
+        environment=Environment(__version__, confinement=runner.level),
+    )
 
 
 def _grade(

@@ -16,7 +16,6 @@ Tool = TypeVar("Tool")
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-PR_SET_PDEATHSIG = 1
 _own = threading.local()
 
 
@@ -75,13 +74,14 @@ def _take(job: _Job, number: int) -> None:
 
 
 def _take_in_process(job: _Job, number: int, jobs: int) -> None:
-    import ctypes
     from multiprocessing.util import Finalize
+
+    from grader.worker.lockdown import die_with_parent
 
     _take(job, number)
     gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process winds the pool down
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
     Finalize(None, job.tools.close, exitpriority=0)
     # A helper and its workers take turns, and hand over fastest on one core.
     if jobs == core_count():

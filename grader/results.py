@@ -66,6 +66,11 @@ class TaskResult(Struct, frozen=True):
     """The dependencies that were replaced by right versions."""
     staff: StaffNotes | None = None
 
+    @property
+    def first_failure(self) -> Failure | None:
+        """A public one, or in the staff's record a hidden one."""
+        return self.failure or (self.staff.hidden_failure if self.staff else None)
+
 
 class Violation(Struct, frozen=True):
     """A breach of the lab's zero-point rule."""

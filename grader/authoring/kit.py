@@ -6,16 +6,14 @@ from jinja2 import Environment, FileSystemLoader, select_autoescape
 
 from grader.authoring.handout import handout_body
 from grader.authoring.packaging import EngineWheel
+from grader.authoring.staleness import require_current
 from grader.authoring.stubs import template_files
-from grader.authoring.validating import staleness
-from grader.authoring.workshop import open_workshop
 from grader.errors import GraderError
 from grader.execution.runner import Runner, version_tuple
 from grader.files import write_atomically
 from grader.grading import grade_submission
-from grader.intake.gathering import gather_path
 from grader.intake.packing import zip_name, zipped
-from grader.intake.submission import read_submission
+from grader.intake.submission import submission_at
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
 from grader.lab.pins import PINNED, REQUIREMENTS
@@ -28,7 +26,7 @@ OLDEST_PYTHON = (3, 11)
 STAFF_LIBRARIES = (
     *("landlockpy", "pyseccomp"),  # confinement
     *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
-    *("filelock", "pyyaml", "tqdm", "tzdata"),  # classes and platforms
+    *("pyyaml", "tqdm", "tzdata"),  # classes and platforms
 )
 
 
@@ -49,9 +47,7 @@ def write_kit(
 
 
 def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[str, bytes]:
-    with open_workshop(folders) as workshop:
-        if fault := next(staleness(workshop), None):
-            raise GraderError(fault)
+    require_current(folders)
     lab = LoadedLab(folders, hidden=False)
     if language not in lab.interfaces:
         choices = " or ".join(lab.interfaces)
@@ -97,7 +93,7 @@ def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
     """Learned by checking the reference, which also shows that the kit can be passed with them."""
     reference = lab.folders.reference()
     with Runner("none", python=python) as runner:
-        result = grade_submission(read_submission(gather_path(reference)), lab, runner)
+        result = grade_submission(submission_at(reference), lab, runner)
     if not result.full_marks:
         faults = [f"{task.name}: {advice(task)}" for task in to_fix(result)]
         fault = result.reason or [*faults, *(each.message for each in result.violations)][0]
@@ -110,10 +106,7 @@ def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
 
 def _templates() -> Environment:
     """The handout extends the reports' base page."""
-    folders = [
-        Path(__file__).with_name("kit_templates"),
-        Path(html.__file__).with_name("templates"),
-    ]
+    folders = [Path(__file__).with_name("kit_templates"), html.TEMPLATES]
     return html.environment().overlay(
         loader=FileSystemLoader(folders), autoescape=select_autoescape(), keep_trailing_newline=True
     )

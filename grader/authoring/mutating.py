@@ -10,11 +10,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from grader.authoring.mutating_code import Change, changes
+from grader.authoring.mutants import Change, changes
 from grader.execution.runner import Runner
 from grader.grading import grade_submission
-from grader.intake.gathering import gather_path
-from grader.intake.submission import Source, Submission, read_submission
+from grader.intake.submission import Source, Submission, submission_at
 from grader.judging.scoring import Attempt
 from grader.lab.course import LabFolders
 from grader.lab.loaded import Array, LoadedLab
@@ -49,7 +48,7 @@ class _Trials:
     def __init__(self, folders: LabFolders) -> None:
         self.public, self.whole = (LoadedLab(folders, hidden=each) for each in (False, True))
         self.homes = self.whole.interfaces["python"].files
-        self.reference = read_submission(gather_path(folders.reference()))
+        self.reference = submission_at(folders.reference())
         self.expected = {
             task.name: [
                 part

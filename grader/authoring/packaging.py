@@ -5,11 +5,9 @@ import hashlib
 import re
 from collections.abc import Collection
 from importlib import metadata
-from pathlib import Path
 
 from grader import __version__
 from grader.errors import GraderError
-from grader.files import write_atomically
 from grader.intake.packing import zipped
 from grader.lab.course import FOLDERS, PACKAGE
 
@@ -19,15 +17,9 @@ WHEEL = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: true\nTag: py3
 SOLUTIONS = (*FOLDERS, "authoring/starter")
 
 
-def engine_wheel(folder: Path, *, without: Collection[str] = ()) -> Path:
-    """Writes the wheel into `folder`. `without` names dependencies that it must not ask for."""
-    wheel = EngineWheel(without)
-    write_atomically(folder / wheel.name, wheel.content)
-    return folder / wheel.name
-
-
 class EngineWheel:
     def __init__(self, without: Collection[str] = ()) -> None:
+        """`without` names dependencies that it must not ask for."""
         try:
             installed = metadata.distribution(NAME)
         except metadata.PackageNotFoundError:

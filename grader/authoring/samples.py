@@ -27,9 +27,11 @@ def mistake_sources(folders: LabFolders) -> Iterator[tuple[str, str, str]]:
         for index in range(len(ast.parse(path.read_bytes()).body)):
             statements = ast.parse(path.read_bytes()).body  # a fresh tree, since it gets changed
             node = statements[index]
-            if isinstance(node, ast.FunctionDef) and node.decorator_list and not _is_family(node):
-                name, task = node.name, ast.literal_eval(node.decorator_list.pop().args[0])  # type: ignore[attr-defined]
-                yield name, task, _overriding(node, task, statements, homes)
+            match node:
+                case ast.FunctionDef(decorator_list=[*_, ast.Call(args=[ast.Constant(str(task))])]):
+                    node.decorator_list.pop()
+                    if not _is_family(node):
+                        yield node.name, task, _overriding(node, task, statements, homes)
 
 
 def _is_family(function: ast.FunctionDef) -> bool:

@@ -2,36 +2,34 @@
 
 import math
 import time
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from grader.authoring.building import read_seed
 from grader.authoring.freezing import reference_parts
-from grader.authoring.stubs import template_files
+from grader.authoring.staleness import REBUILD, staleness
 from grader.authoring.workshop import Workshop, open_workshop, try_wrong
 from grader.execution.octave.installation import INSTALL, find_octave
 from grader.execution.runner import Runner
 from grader.execution.session import Raised
 from grader.grading import grade_submission
 from grader.intake.gathering import gather_path
-from grader.intake.submission import Submission, read_submission
+from grader.intake.submission import Submission, submission_at
 from grader.judging.catalogue import members, reproduces
 from grader.judging.diagnosis import diagnose
 from grader.judging.scoring import Attempt
 from grader.judging.verdicts import Verdict, judge
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import RAISED, read_fixture, solution_digests
+from grader.lab.fixtures import RAISED
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
 from grader.parallel import map_on_all_cores
 from grader.plain import thaw
 from grader.reports.wording import advice, points
 
-REBUILD = "run `grader build`"
 NO_OCTAVE = f"Octave is not installed, so MATLAB was not proved: {INSTALL}"
 
 
@@ -66,13 +64,13 @@ def validate(folders: LabFolders) -> Validation:
         rights = [*map(folders.reference, workshop.interfaces), *folders.right_solutions()]
         templates = list(map(folders.template, workshop.interfaces))
         checks = [
-            *((validator.right_solution, path) for path in rights),
-            *((validator.template, path) for path in templates),
-            *((validator.speed, task) for task in validator.lab.tasks),
-            *((validator.mistake, mistake) for mistake in workshop.mistakes),
+            *(partial(validator.right_solution, path) for path in rights),
+            *(partial(validator.template, path) for path in templates),
+            *(partial(validator.speed, task) for task in validator.lab.tasks),
+            *(partial(validator.mistake, mistake) for mistake in workshop.mistakes),
         ]
         findings = list(
-            map_on_all_cores(lambda _: Runner("none"), lambda r, c: c[0](r, c[1]), checks)  # type: ignore[operator]
+            map_on_all_cores(lambda _: Runner("none"), lambda runner, check: check(runner), checks)
         )
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
@@ -92,44 +90,11 @@ def validate(folders: LabFolders) -> Validation:
     )
 
 
-def staleness(workshop: Workshop) -> Iterator[str]:
-    folders = workshop.folders
-    public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
-    if {public.recipe, hidden.recipe} != {workshop.recipe()} or hidden.seed != read_seed(folders):
-        yield f"cases.py or the seed changed since the fixtures were built: {REBUILD}"
-    if public.solutions != solution_digests(folders, workshop.interfaces):
-        yield f"the reference or its stand-in changed since the fixtures were built: {REBUILD}"
-    frozen = {(t, m.name, m.hint) for t, task in public.tasks.items() for m in task.mistakes}
-    if frozen != {(mistake.task, mistake.name, mistake.hint) for mistake in workshop.mistakes}:
-        yield f"the known mistakes changed since the fixtures were built: {REBUILD}"
-
-    def names(interfaces: dict[str, Any]) -> list[object]:
-        return [
-            (
-                language,
-                each.files,
-                each.parameters,
-                {n: texts[-1] for n, texts in each.given.items()},
-            )
-            for language, each in interfaces.items()
-        ]
-
-    if names(public.interfaces) != names(workshop.interfaces):
-        yield f"the reference's names or given files differ from the fixtures': {REBUILD}"
-    template = template_files(folders, workshop.interfaces)
-    for path, text in template.items():
-        if not path.is_file() or path.read_text("utf-8-sig", errors="replace") != text:
-            yield f"{path} does not match the reference: {REBUILD}"
-    for path in {each for file in template for each in file.parent.glob(f"*{file.suffix}")}:
-        if path not in template:
-            yield f"{path} has no counterpart in the reference: remove it"
-
-
 class _Validator:
     def __init__(self, workshop: Workshop, lab: LoadedLab) -> None:
         self.workshop, self.lab = workshop, lab
 
-    def right_solution(self, runner: Runner, path: Path) -> Finding:
+    def right_solution(self, path: Path, runner: Runner) -> Finding:
         margins = [Margin(0, path.name)]
 
         def measure(attempt: Attempt) -> None:
@@ -137,18 +102,18 @@ class _Validator:
             ratio = self._largest_error(attempt.task, verdicts)
             margins.append(Margin(ratio, f"{path.name}, {attempt.task.name}"))
 
-        submission = read_submission(gather_path(path))
+        submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
         result = grade_submission(submission, self.lab, runner, observe=measure)
         faults = [result.reason] if result.reason else [v.message for v in result.violations]
         for task in (task for task in result.tasks if task.status != "passed"):
-            failure = task.failure or (task.staff and task.staff.hidden_failure)
+            failure = task.first_failure
             faults.append(f"{task.name}: {failure.problem if failure else advice(task)}")
         return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
 
-    def template(self, runner: Runner, path: Path) -> Finding:
-        submission = read_submission(gather_path(path))
+    def template(self, path: Path, runner: Runner) -> Finding:
+        submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
         result = grade_submission(submission, self.lab, runner)
@@ -157,7 +122,7 @@ class _Validator:
         found = result.reason or f"it earns {points(result.earned)}"
         return Finding([f"{path} should earn 0 and break no rule, but {found}"])
 
-    def speed(self, runner: Runner, task: LoadedTask) -> Finding:
+    def speed(self, task: LoadedTask, runner: Runner) -> Finding:
         started = time.process_time()
         for case in task.public.cases:
             reference_parts(self.workshop, task.name, case.frozen.arguments)
@@ -167,7 +132,7 @@ class _Validator:
         slow = f"the reference takes {took:.1f} s on {task.name}, over its limit of {limit:g} s"
         return Finding([f"{slow}: raise `seconds` for that task in lab.py"])
 
-    def mistake(self, runner: Runner, mistake: Mistake) -> Finding:
+    def mistake(self, mistake: Mistake, runner: Runner) -> Finding:
         task = next(task for task in self.lab.tasks if task.name == mistake.task)
         assert task.hidden is not None
         faults, phases = [], []

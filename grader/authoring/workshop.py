@@ -14,8 +14,8 @@ from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab
 from grader.lab.fixtures import ANY_OF, RAISED, Interface, code_digest
-from grader.lab.loaded import read_declaration
 from grader.lab.modules import importable, run_file
+from grader.lab.reading import read_declaration
 from grader.lab.solutions import reference_functions
 from grader.plain import freeze, thaw
 

@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from grader.classroom import moodle
-from grader.classroom.adjustments import FILE_NAME, STARTER
+from grader.classroom import folder
+from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.crew import Crew
-from grader.classroom.downloads import looks_like_one_submission, one_submission, read_download
-from grader.classroom.entries import Entry
 from grader.classroom.keys import Key, environment_digest, grader_digest
 from grader.classroom.ledger import Ledger, Mark, Record, Run
-from grader.classroom.marking import Job, has_files, mark, remove_files, terms_digest
+from grader.classroom.marking import Job, mark, terms_digest
 from grader.classroom.paperwork import Paperwork, read_paperwork
+from grader.classroom.platforms import moodle
+from grader.classroom.platforms.downloads import (
+    looks_like_one_submission,
+    one_submission,
+    read_download,
+)
+from grader.classroom.platforms.entries import Entry
 from grader.classroom.summary import ClassResults, Summary, change, grades_table
 from grader.errors import GraderError
 from grader.files import write_atomically
@@ -28,7 +33,6 @@ if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
 SAMPLE = 20
-PARTIAL_FILES = (".*.partial", "feedback/.*.partial", "students/*/.*.partial")
 
 
 def grade_class(
@@ -53,7 +57,7 @@ def grade_class(
         changed = [e for e in entries if not _is_same(e, stamps[e.id], ledger.records.get(e.id))]
         desk = stack.enter_context(Desk(replace(settings, secret=(*settings.secret, out))))
         crew = stack.enter_context(closing(Crew(desk, jobs)))
-        crew.warm(changed, run.tasks)  # the servers start while the lab loads
+        crew.warm(changed)  # the servers start while the lab loads
         desk.settings = replace(desk.settings, lab=_lab_name(settings, ledger, entries, changed))
         lab = desk.lab_for([])
         run = replace(run, lab=lab.name, tasks=tuple(task.name for task in lab.tasks))
@@ -68,7 +72,7 @@ def grade_class(
         stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
         pending = list(_jobs(ledger, paperwork, key, stamps, stale))
         to_grade = [job.entry for job in pending if job.earlier is None]
-        crew.get_ready(to_grade, run.tasks)
+        crew.get_ready(to_grade)
         gone = _begin(ledger, run, paperwork, pending, stamps)
         with closing(crew.map(partial(mark, out), pending)) as records:
             for done, record in enumerate(records, 1):
@@ -83,7 +87,8 @@ def grade_class(
 
 def _check_folders(path: Path, out: Path) -> None:
     inner, outer = path.resolve(), out.resolve()
-    if inner == outer or any(inner.is_relative_to(outer / own) for own in ("students", "feedback")):
+    rewritten = (outer / folder.STUDENTS, outer / folder.FEEDBACK)
+    if inner == outer or any(map(inner.is_relative_to, rewritten)):
         raise GraderError(f"reports would be written among the files of {path}: change --out")
     if out.exists() and not out.is_dir():
         raise GraderError(f"{out} is a file: --out takes a folder")
@@ -102,7 +107,7 @@ def _this_run(
     elif last.gradebook:
         notes.append(f"As in the last run, the gradebook is {last.gradebook}")
     if adjustments:
-        is_default = adjustments.resolve() == (out / FILE_NAME).resolve()
+        is_default = adjustments.resolve() == (out / folder.ADJUSTMENTS).resolve()
         run = replace(run, adjustments=None if is_default else str(adjustments.resolve()))
     return run, notes
 
@@ -161,7 +166,7 @@ def _jobs(
             or replace(record.key, submission="") != key
             or record.unadjusted.outcome == "grader_error"
             or (entry.id not in stamps and not _is_same(entry, b"", record))
-            or not has_files(ledger.out, entry.id)
+            or not folder.has_files(ledger.out, entry.id)
         ):
             record = None
         if record is None or record.terms != terms_digest(terms):
@@ -182,14 +187,13 @@ def _begin(
     records |= {job.entry.id: job.earlier and replace(job.earlier, terms=b"") for job in pending}
     ledger.begin(run, records | dict.fromkeys(gone))
     if not ledger.last.is_finished:
-        for file in [file for pattern in PARTIAL_FILES for file in out.glob(pattern)]:
-            file.unlink()
+        folder.remove_partial_files(out)
     for id in gone:
-        remove_files(out, id)
+        folder.remove_files(out, id)
     if (earlier := ledger.last.gradebook) and earlier != run.gradebook:
         (out / Path(earlier).name).unlink(missing_ok=True)  # an outdated copy could be uploaded
-    if run.adjustments is None and not (out / FILE_NAME).exists():
-        write_atomically(out / FILE_NAME, STARTER)
+    if run.adjustments is None and not (out / folder.ADJUSTMENTS).exists():
+        write_atomically(out / folder.ADJUSTMENTS, STARTER)
     return gone
 
 
@@ -202,7 +206,7 @@ def _finish(
     graded: int,
     notes: list[str],
 ) -> Summary:
-    from grader.classroom.class_page import write_class_page
+    from grader.classroom.pages.overview import write_class_page
 
     out = ledger.out
     records = {id: record for id in sorted(paperwork.terms) if (record := ledger.records[id])}
@@ -210,15 +214,15 @@ def _finish(
     marks = {id: Mark(r.key, r.terms, r.row.score, r.row.max_score) for id, r in records.items()}
     changes = [*_changes(ledger, paperwork, marks)]
     changes += [f"{id}: no longer in the download" for id in gone if id in ledger.marks]
-    files = {"Class page": out / "index.html", "Grades": out / "grades.csv"}
+    files = {"Class page": out / folder.CLASS_PAGE, "Grades": out / folder.GRADES}
     write_atomically(files["Grades"], grades_table(rows, [task.name for task in lab.tasks]))
     if gradebook := paperwork.gradebook:
         filled = out / gradebook.sheet.path.name
         write_atomically(filled, gradebook.filled({row.id: row for row in rows}))
         files[f"Upload to {gradebook.platform}"] = filled
         notes = [*notes, gradebook.account()]
-    files["Feedback"] = moodle.write_feedback(out, paperwork.entries) or out / "feedback"
-    files["Adjustments"] = Path(run.adjustments or out / FILE_NAME)
+    files["Feedback"] = moodle.write_feedback(out, paperwork.entries) or out / folder.FEEDBACK
+    files["Adjustments"] = Path(run.adjustments or out / folder.ADJUSTMENTS)
     write_class_page(out, lab, rows, absent=paperwork.absent, changes=changes)
     ledger.finish(replace(run, is_finished=True), marks, gone)
     return Summary(

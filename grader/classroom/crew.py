@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Sequence
 from importlib import import_module
 from typing import TypeVar
 
-from grader.classroom.entries import Entry
-from grader.execution.runner import Profile, profile_for
-from grader.graders import Desk
+from grader.classroom.platforms.entries import Entry
+from grader.execution.runner import Profile
+from grader.graders import Desk, likely_profile
 from grader.intake.submission import read_submission
 from grader.parallel import core_count, map_on_all_cores
 
@@ -16,6 +16,7 @@ Answer = TypeVar("Answer")
 
 FEW = 4
 """So few are graded sooner by one warm server than by starting another."""
+SHARED_MODULES = ("grader.grading", "grader.classroom.pages.code", "charset_normalizer")
 
 
 class Crew:
@@ -24,20 +25,21 @@ class Crew:
         self._most = jobs or core_count()
         self._runners = [desk.runner]
 
-    def warm(self, entries: Sequence[Entry], tasks: Sequence[str]) -> Profile:
-        profile = _profile(entries, tasks)
+    def warm(self, entries: Sequence[Entry]) -> Profile:
+        is_few = 0 < len(entries) <= FEW  # in a big class, most need the plain server
+        profile = likely_profile(read_submission(entries[0].upload())) if is_few else Profile()
         wanted = min(self._most, math.ceil(len(entries) / FEW))
         self._runners += [self._desk.settings.runner() for _ in range(len(self._runners), wanted)]
         for runner in self._runners[:wanted]:
             runner.warm(profile)
         return profile
 
-    def get_ready(self, entries: Sequence[Entry], tasks: Sequence[str]) -> None:
+    def get_ready(self, entries: Sequence[Entry]) -> None:
         """Raises if student code cannot be confined, so it comes before anything is written."""
         if entries:
-            profile = self.warm(entries, tasks)
+            profile = self.warm(entries)
             # While the servers start, and once for all the processes that are forked later.
-            for module in ("grader.grading", "grader.classroom.class_page", "charset_normalizer"):
+            for module in SHARED_MODULES:
                 import_module(module)
             self._desk.runner.launcher(profile)
 
@@ -52,11 +54,3 @@ class Crew:
     def close(self) -> None:
         for runner in self._runners[1:]:
             runner.close()
-
-
-def _profile(entries: Sequence[Entry], tasks: Sequence[str]) -> Profile:
-    """Of the servers to start ahead. In a big class most need the plain one."""
-    if not 0 < len(entries) <= FEW:
-        return Profile()
-    submission = read_submission(entries[0].upload())
-    return profile_for(submission.reachable(lambda each: each.defined_names() & set(tasks)))

@@ -12,7 +12,8 @@ from typing import Self, TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 
-from grader.classroom.adjusting import Unadjusted
+from grader.classroom.adjustments.applying import Unadjusted
+from grader.classroom.folder import LEDGER
 from grader.classroom.keys import Key
 from grader.classroom.rows import Row
 from grader.errors import GraderError
@@ -20,7 +21,6 @@ from grader.errors import GraderError
 Stored = TypeVar("Stored")
 
 FORMAT = 1
-LEDGER = ".labgrader.sqlite"
 TABLES = ("runs", "records", "marks")
 COMMIT_SECONDS = 0.1
 LOCK_SECONDS = 1
@@ -29,7 +29,6 @@ LOCK_SECONDS = 1
 class Run(Struct, frozen=True):
     lab: str | None = None
     tasks: tuple[str, ...] = ()
-    """Known here before the lab has loaded, they tell which server to start."""
     adjustments: str | None = None
     gradebook: str | None = None
     column: str | None = None

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from grader.classroom import canvas, moodle
-from grader.classroom.adjusting import Terms, terms_for
-from grader.classroom.adjustments import FILE_NAME, Adjustments, Personal, read_adjustments
-from grader.classroom.entries import Entry, give_safe_ids
-from grader.classroom.gradebooks import Gradebook, Person, exact, join
-from grader.classroom.lateness import Policy
+from grader.classroom.adjustments.applying import Terms, terms_for
+from grader.classroom.adjustments.lateness import Policy
+from grader.classroom.adjustments.reading import Adjustments, Personal, read_adjustments
+from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES
 from grader.classroom.ledger import Run
-from grader.classroom.sheets import read_sheet
+from grader.classroom.platforms import canvas, moodle
+from grader.classroom.platforms.entries import Entry, give_safe_ids
+from grader.classroom.platforms.gradebooks import Gradebook, Person, exact, join
+from grader.classroom.platforms.sheets import read_sheet
 from grader.errors import GraderError
 
 if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
-OWN_FILES = ("grades.csv", "index.html", FILE_NAME, moodle.FEEDBACK_ZIP, "feedback", "students")
 FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 
 
@@ -85,7 +85,7 @@ def _check_name(gradebook: Path, out: Path) -> None:
     """The filled copy has the same name, in the output folder."""
     if gradebook.parent == out.resolve():
         raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
-    if gradebook.name.lower() in OWN_FILES:
+    if gradebook.name.lower() in OWN_NAMES:
         raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
 
 
@@ -110,7 +110,7 @@ def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, Perso
 
 
 def _adjustments(run: Run, out: Path, lab: "LoadedLab") -> Adjustments:
-    default, maximum = out / FILE_NAME, exact(lab.max_score)
+    default, maximum = out / ADJUSTMENTS, exact(lab.max_score)
     at_home = read_adjustments(default, maximum) if default.exists() else Adjustments()
     if run.adjustments is None:
         return at_home

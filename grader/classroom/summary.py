@@ -6,10 +6,10 @@ from typing import overload
 
 from msgspec import Struct
 
+from grader.classroom.folder import staff_path
 from grader.classroom.ledger import Mark
-from grader.classroom.marking import result_path
+from grader.classroom.platforms.sheets import as_text, csv_text
 from grader.classroom.rows import Row
-from grader.classroom.sheets import as_text, csv_text
 from grader.reports.wording import points
 from grader.results import Result, read_result
 
@@ -60,7 +60,7 @@ class ClassResults(Sequence[Result]):
     def __getitem__(self, index: int | slice) -> Result | list[Result]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        return read_result(result_path(self.summary.out, self.summary.rows[index].id))
+        return read_result(staff_path(self.summary.out, self.summary.rows[index].id))
 
 
 def _doubts(row: Row) -> list[str]:

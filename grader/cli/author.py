@@ -12,7 +12,7 @@ from grader.cli import common
 def labs(course: Path | None) -> None:
     """List the course's labs."""
     from grader.lab.course import Course
-    from grader.lab.loaded import read_declaration
+    from grader.lab.reading import read_declaration
 
     found = Course.find(course).labs()
     width = max(len(folders.name) for folders in found)

@@ -79,7 +79,7 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
     from grader.execution.confinement import CannotConfineError
     from grader.files import write_atomically
     from grader.lab.course import Course
-    from grader.lab.loaded import read_declaration
+    from grader.lab.reading import read_declaration
 
     found = Course.find(course)
     folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)

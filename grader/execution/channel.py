@@ -8,8 +8,9 @@ from typing import TypeVar
 
 import msgspec
 
-from grader.execution.launching import Process
+from grader.execution.process import Process
 from grader.execution.watchdog import Watch, Watchdog
+from grader.results import Status
 from grader.worker import wire
 
 Reply = TypeVar("Reply")
@@ -22,7 +23,7 @@ class StoppedError(Exception):
 
     def __init__(self, message: str, *, is_timeout: bool = False, last_words: bytes = b"") -> None:
         super().__init__(message)
-        self.is_timeout = is_timeout
+        self.status: Status = "timeout" if is_timeout else "error"
         self.last_words = last_words
 
 

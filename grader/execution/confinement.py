@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.errors import GraderError
-from grader.execution.launching import ForkServer, Restrictions
+from grader.execution.fork_server import ForkServer, Restrictions
 from grader.lab.course import PACKAGE
 
 Level = Literal["full", "user", "none"]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from grader.execution.python import PythonSession
+from grader.execution.python.session import PythonSession
 from grader.execution.runner import Runner
 from grader.execution.session import CannotGradeError, Session
 from grader.intake.submission import Submission

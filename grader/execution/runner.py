@@ -13,7 +13,9 @@ from typing import Any, NamedTuple, Self
 from grader.errors import GraderError
 from grader.execution.channel import StoppedError, Worker
 from grader.execution.confinement import MUST_REFUSE, CannotConfineError, Level, restrictions
-from grader.execution.launching import ForkServer, Spawner, cannot_start
+from grader.execution.fork_server import ForkServer
+from grader.execution.process import cannot_start
+from grader.execution.spawning import Spawner
 from grader.execution.watchdog import Watchdog
 from grader.intake.submission import IMPORT_LINE
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from grader.execution.launching import Process
+from grader.execution.process import Process
 
 if TYPE_CHECKING:
     import psutil

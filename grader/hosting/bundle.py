@@ -1,8 +1,6 @@
 """`grader export gradescope`: the zip that Gradescope builds an autograder from."""
 
-import io
 import sys
-import zipfile
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -11,11 +9,11 @@ from jinja2 import StrictUndefined, Template
 from packaging.requirements import Requirement
 
 from grader.authoring.packaging import NAME, EngineWheel
-from grader.authoring.validating import staleness
-from grader.authoring.workshop import open_workshop
+from grader.authoring.staleness import require_current
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.hosting.report import ungraded_json
+from grader.intake.packing import zipped
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
 
@@ -28,9 +26,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
     """`libraries` are for students to import, beyond those that the grader itself needs."""
     if out.suffix != ".zip" or out.is_dir():
         raise GraderError(f"{out} cannot be the bundle: give --out a file name that ends in .zip")
-    with open_workshop(folders) as workshop:
-        if fault := next(staleness(workshop), None):
-            raise GraderError(fault)
+    require_current(folders)
     lab, wheel = LoadedLab(folders, hidden=True), EngineWheel()
     facts = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
@@ -46,7 +42,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
         ).render(facts)
         for name in ("setup.sh", "run_autograder")
     }
-    files = {
+    files: dict[str, bytes | str] = {
         **scripts,
         "requirements.txt": "".join(f"{pin}\n" for pin in pinned(libraries)),
         "fallback.json": ungraded_json("grader_error", UNFINISHED),
@@ -54,14 +50,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
     }
     for path in _course_files(lab):
         files[f"course/{path.relative_to(folders.course).as_posix()}"] = path.read_bytes()
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, or else the mode is ignored
-            entry.external_attr = (0o100755 if name in scripts else 0o100600) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    write_atomically(out, buffer.getvalue())
+    write_atomically(out, zipped(files, mode=lambda name: 0o755 if name in scripts else 0o600))
 
 
 def _course_files(lab: LoadedLab) -> Iterator[Path]:

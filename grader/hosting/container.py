@@ -10,8 +10,7 @@ from grader.execution.confinement import CannotConfineError
 from grader.files import write_atomically
 from grader.graders import Desk, Settings
 from grader.hosting.report import results_json
-from grader.intake.gathering import gather_path
-from grader.intake.submission import read_submission
+from grader.intake.submission import submission_at
 from grader.lab.course import Course
 from grader.reports.terminal import summary
 from grader.reports.wording import environment_line
@@ -45,7 +44,7 @@ def _grade_at(desk: Desk, path: Path) -> Result:
     lab = desk.lab_for([])
     memory = min(lab.declared.memory_mb, WORKER_MEMORY_MB)
     lab.declared = replace(lab.declared, memory_mb=memory)
-    return desk.grade(read_submission(gather_path(path)))
+    return desk.grade(submission_at(path))
 
 
 def _confined_desk(home: Path) -> Desk:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from grader.reports.terminal import failure_lines, inert
-from grader.reports.wording import STATUS_WORDS, environment_line, points, sentence
+from grader.reports.wording import STATUS_WORDS, environment_line, points, sentence, zero_rule_line
 from grader.results import Result, TaskResult, redacted
 
 # Gradescope reads the top `output` as HTML unless it is told otherwise.
@@ -48,8 +48,7 @@ def _encoded(**fields: Any) -> bytes:
 
 def _overview(result: Result) -> Iterator[str]:
     if result.violations:
-        earned = f"{points(result.earned)} / {points(result.max_score)}"
-        yield f"The zero-point rule applies. Without it the work earns {earned}."
+        yield zero_rule_line(result)
         yield from (violation.message for violation in result.violations)
     yield from (f"Note: {note}" for note in result.notes)
     yield environment_line(result)

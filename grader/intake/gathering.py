@@ -101,7 +101,7 @@ def members_at(path: Path) -> Iterator[Member]:
         with os.scandir(folder) as entries:
             for entry in entries:
                 name = prefix + clean_name(entry.name)
-                if _is_litter(entry.name):
+                if is_litter(entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append((entry.path, name + "/"))
@@ -134,7 +134,7 @@ def members_of(archive: "ZipFile", prefix: str = "") -> Iterator[Member]:
             yield Member(prefix + clean_name("/".join(parts)), info.file_size, opener, info.CRC)
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return name.startswith(".") or name in LITTER
 
 
@@ -151,7 +151,7 @@ def _without_environments(members: list[Member]) -> Iterator[Member]:
             part.lower() in ENVIRONMENT_FOLDERS and tuple(parts[:index]) in homes
             for index, part in enumerate(parts[:-1])
         )
-        if not in_environment and not any(map(_is_litter, parts)):
+        if not in_environment and not any(map(is_litter, parts)):
             yield member
 
 

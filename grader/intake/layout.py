@@ -24,7 +24,6 @@ class Outline(Struct, frozen=True):
     functions: dict[str, Definition]
     strays: list[int] = []
     """The lines of top-level statements that the zero-point rule forbids."""
-    has_syntax_error: bool = False
     changed_line: int | None = None
     """For a given file: where it first differs from what was given."""
 

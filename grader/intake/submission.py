@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from grader.files import decode
-from grader.intake.gathering import MB, Upload
+from grader.intake.gathering import MB, Upload, gather_path
 from grader.intake.notebooks import code_cells, python_in
 
 MAX_CODE_LETTERS = 4 * MB
@@ -85,6 +86,10 @@ def plain_stem(path: str) -> str:
     """`Lab/Design_Matrix (2).py` gives `design_matrix`."""
     stem = path.rpartition("/")[2].rpartition(".")[0].casefold()[:255]
     return COPY_SUFFIX.sub("", stem).replace(" ", "_").replace("-", "_")
+
+
+def submission_at(path: Path) -> Submission:
+    return read_submission(gather_path(path))
 
 
 def read_submission(upload: Upload) -> Submission:

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 
 from click import style
 
-from grader.reports.wording import OUTCOME_WORDS, STATUS_WORDS, advice, points, sentence, to_fix
+from grader.reports.wording import (
+    OUTCOME_WORDS,
+    STATUS_WORDS,
+    advice,
+    points,
+    sentence,
+    to_fix,
+    zero_rule_line,
+)
 from grader.results import Failure, Result, TaskResult
 
 COLORS = {"passed": "green", "blocked": "yellow", "missing": "yellow"}
@@ -37,8 +45,7 @@ def _lines(result: Result) -> Iterator[str]:
     if result.reason:
         yield style(_wrapped(sentence(result.reason)), fg="yellow")
     if result.violations:
-        earned = f"{points(result.earned)} / {points(result.max_score)}"
-        yield style(f"The zero-point rule applies. Without it the work earns {earned}.", fg="red")
+        yield style(zero_rule_line(result), fg="red")
         for violation in result.violations[:MAX_NOTES]:
             yield _wrapped(violation.message, "  ", 2)
     failing = to_fix(result)
@@ -80,7 +87,7 @@ def _row(task: TaskResult, name_width: int, *, is_first: bool) -> str:
 
 
 def _details(task: TaskResult) -> Iterator[str]:
-    failure = task.failure or (task.staff and task.staff.hidden_failure)
+    failure = task.first_failure
     if failure and failure.call:
         yield ""
         lines = [line for line in failure_lines(failure, frames=2) if line != advice(task)]

@@ -40,6 +40,11 @@ def to_fix(result: Result) -> list[TaskResult]:
     return sorted(failing, key=lambda task: (task.status == "blocked", task.status == "missing"))
 
 
+def zero_rule_line(result: Result) -> str:
+    earned = f"{points(result.earned)} / {points(result.max_score)}"
+    return f"The zero-point rule applies. Without it the work earns {earned}."
+
+
 def environment_line(result: Result) -> str:
     versions = [f"{name} {version}" for name, version in result.environment.versions.items()]
     grader = f"labgrader {result.environment.grader}"

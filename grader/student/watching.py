@@ -7,7 +7,7 @@ import watchfiles
 
 from grader.api import Grader
 from grader.errors import GraderError
-from grader.intake.gathering import LITTER, MAX_BYTES
+from grader.intake.gathering import MAX_BYTES, is_litter
 from grader.lab.course import Course
 from grader.results import Result
 
@@ -44,8 +44,7 @@ def _saves(path: Path) -> Iterator[None]:
         if folder != path:
             return changed == path
         parts = changed.parts[len(folder.parts) :]
-        is_litter = any(part.startswith(".") or part in LITTER for part in parts)
-        return bool(parts) and not is_litter and changed.suffix.lower() in SUFFIXES
+        return bool(parts) and not any(map(is_litter, parts)) and changed.suffix.lower() in SUFFIXES
 
     batches = watchfiles.watch(
         folder,

@@ -37,7 +37,11 @@ class Console(io.TextIOBase):
 
     def take(self) -> str:
         text, self.text = self.text, ""
-        return printable(text[:MAX_OUTPUT] + ("\n[the rest is dropped]" * (len(text) > MAX_OUTPUT)))
+        return printable(shortened(text))
+
+
+def shortened(output: str) -> str:
+    return output[:MAX_OUTPUT] + "\n[the rest is dropped]" * (len(output) > MAX_OUTPUT)
 
 
 def install() -> Console:

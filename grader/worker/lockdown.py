@@ -70,9 +70,13 @@ class Lockdown:
             _checked("capset", capset(CAPABILITY_HEADER, self._kept))
             _checked("Landlock", syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
             os.close(ruleset)
-        prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
+        die_with_parent()
         if self._filter:
             _checked("seccomp", prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self._filter, 0, 0))
+
+
+def die_with_parent() -> None:
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0)
 
 
 def _within_ceiling(kind: int, value: int) -> tuple[int, int]:

@@ -39,7 +39,6 @@ def outline(parsed: Parsed, text: str, originals: list[str]) -> dict[str, Any]:
     return {
         "functions": functions,
         "strays": strays,
-        "has_syntax_error": bool(parsed.broken),
         "changed_line": _changed_line(text, originals) if originals else None,
     }
 

@@ -2,8 +2,8 @@ import pytest
 from helpers import LAB, ROOT, run_grader
 
 from grader.authoring.building import build
+from grader.authoring.mutants import changes
 from grader.authoring.mutating import mutate, summary
-from grader.authoring.mutating_code import changes
 from grader.lab.course import Course
 
 BODY = "    return (x - np.mean(x)) / spread(x)"

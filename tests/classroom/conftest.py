@@ -1,24 +1,10 @@
 import csv
-import io
 import sys
-import zipfile
 
 import pytest
 from helpers import LAB, ROOT
 
 import grader
-
-
-@pytest.fixture
-def zipped():
-    def zip_of(files):
-        data = io.BytesIO()
-        with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
-        return data.getvalue()
-
-    return zip_of
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from grader import GraderError
-from grader.classroom.adjusting import Unadjusted, adjusted, open_questions, terms_for
-from grader.classroom.adjustments import STARTER, Personal, read_adjustments
-from grader.classroom.entries import Entry, Item, Timing
+from grader.classroom.adjustments.applying import Unadjusted, adjusted, open_questions, terms_for
+from grader.classroom.adjustments.reading import STARTER, Personal, read_adjustments
+from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.results import Result, TaskResult, Violation
 
 STORED = DATA / "format1" / "adjustments.yaml"

@@ -3,7 +3,7 @@ import shutil
 import zipfile
 
 import pytest
-from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader, write
+from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader, write, zipped
 
 import grader
 from grader import GraderError
@@ -11,7 +11,7 @@ from grader.classroom.crew import FEW
 from grader.classroom.ledger import LEDGER
 from grader.cli import grader as command
 from grader.execution.confinement import CannotConfineError
-from grader.execution.launching import ForkServer
+from grader.execution.fork_server import ForkServer
 from grader.lab.fixtures import read_fixture
 
 WRONG = RIGHT + "\n\ndef mean_squared_error(x, y, w):\n    return 1.0\n"
@@ -23,7 +23,7 @@ def scores(summary):
     return {row.id: row.score for row in summary.rows}
 
 
-def test_from_moodles_download_to_the_uploads(tmp_path, zipped, table):
+def test_from_moodles_download_to_the_uploads(tmp_path, table):
     work = {
         "Żaneta Łoś": ("lab.zip", zipped({"lab/content.py": RIGHT})),
         "Łukasz Późny": ("content.py", RIGHT),
@@ -69,7 +69,7 @@ def test_from_moodles_download_to_the_uploads(tmp_path, zipped, table):
     assert (record["score"], record["earned"]) == (4.5, 6)
 
 
-def test_forked_processes_share_the_downloads_zip(tmp_path, zipped, batch):
+def test_forked_processes_share_the_downloads_zip(tmp_path, batch):
     files = {f"s{n}/content.py": f"# {n}\n{(RIGHT, WRONG)[n % 2]}" for n in range(10 * FEW)}
     write(tmp_path, {"class.zip": zipped(files)})
     assert scores(batch("class.zip", jobs=2)) == {f"s{n}": 6 - n % 2 for n in range(10 * FEW)}
@@ -232,7 +232,7 @@ def test_an_earlier_output_folder_is_not_a_student_unless_it_holds_code(tmp_path
         ({"adjustments": "b.yaml"}, "does not exist"),
     ],
 )
-def test_refusals_write_nothing(tmp_path, batch, zipped, monkeypatch, options, message):
+def test_refusals_write_nothing(tmp_path, batch, monkeypatch, options, message):
     one = zipped({f"lab/{file.name}": file.read_bytes() for file in REFERENCE.glob("*.py")})
     files = {"class/ala.py": RIGHT, "students/ala.py": RIGHT, "one.zip": one}
     write(tmp_path, {**files, "a.yaml": "students: {jan: {score: 1}}"})

@@ -2,14 +2,14 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
-from helpers import linux_only, write
+from helpers import linux_only, write, zipped
 
 from grader import GraderError
-from grader.classroom.downloads import read_download
+from grader.classroom.platforms.downloads import read_download
 
 
 @pytest.fixture(params=["folder", "zip", "zipped folder"])
-def read(request, tmp_path, zipped):
+def read(request, tmp_path):
     """The entries of a download in each form that it arrives in, with their files."""
 
     def entries_of(files):
@@ -30,7 +30,7 @@ def names(entries):
     return {id: list(files) for id, (_, files) in entries.items()}
 
 
-def test_each_moodle_naming(read, zipped):
+def test_each_moodle_naming(read):
     entries = read(
         {
             "Ala Próbna_1_assignsubmission_file/src/a_b.py": "1",
@@ -136,7 +136,7 @@ def test_damaged_gradescope_metadata(read):
         read({"submission_metadata.yml": "a: [", "submission_1/a.py": ""})
 
 
-def test_ids_are_safe_and_unique(tmp_path, zipped):
+def test_ids_are_safe_and_unique(tmp_path):
     people = ["Ala", "ala", "a:b", "a_b", "CON", "x.", "ż" * 200, "ż" * 201]
     write(tmp_path, {"c.zip": zipped({f"{name}/a.py": name for name in people})})
     with ExitStack() as stack:
@@ -146,7 +146,7 @@ def test_ids_are_safe_and_unique(tmp_path, zipped):
     assert max(len(id.encode()) for id in ids.values()) <= 200
 
 
-def test_a_folder_that_holds_only_the_download(tmp_path, zipped):
+def test_a_folder_that_holds_only_the_download(tmp_path):
     write(tmp_path, {"lab.zip": zipped({f"A_{n}_assignsubmission_file/a.py": "" for n in (1, 2)})})
     with ExitStack() as stack:
         assert [entry.id for entry in read_download(tmp_path, [], stack)] == ["A_1", "A_2"]
@@ -162,7 +162,7 @@ def test_a_link_is_listed_and_not_followed(tmp_path):
     assert "jan is a link" in upload.unreadable[0]
 
 
-def test_a_truncated_download(tmp_path, zipped):
+def test_a_truncated_download(tmp_path):
     write(tmp_path, {"c.zip": zipped({"ala/a.py": "1", "jan/a.py": "2"})[:-30]})
     with ExitStack() as stack, pytest.raises(GraderError, match="download it again"):
         read_download(tmp_path / "c.zip", [], stack)

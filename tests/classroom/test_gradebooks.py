@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import GraderError
-from grader.classroom.entries import Entry
-from grader.classroom.gradebooks import join
-from grader.classroom.moodle import read_time
 from grader.classroom.paperwork import read_gradebook
+from grader.classroom.platforms.entries import Entry
+from grader.classroom.platforms.gradebooks import join
+from grader.classroom.platforms.moodle import read_time
+from grader.classroom.platforms.sheets import as_text
 from grader.classroom.rows import Row
-from grader.classroom.sheets import as_text
 
 ENGLISH = """\
 Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Feedback comments"

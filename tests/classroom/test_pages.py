@@ -9,8 +9,8 @@ from helpers import LAB, RIGHT, ROOT, changed, needs, write
 from playwright.sync_api import sync_playwright
 
 from grader import batch
-from grader.classroom.adjusting import AWAITS_REVIEW
-from grader.classroom.class_page import write_class_page
+from grader.classroom.adjustments.applying import AWAITS_REVIEW
+from grader.classroom.pages.overview import write_class_page
 from grader.classroom.rows import Row, TaskRow
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab

@@ -7,8 +7,9 @@ import sys
 import pytest
 from helpers import LAB, RIGHT, ROOT
 
-from grader.classroom import statistics
-from grader.classroom.class_page import MAX_NUMBERED_LINES, student_pages, write_class_page
+from grader.classroom.pages import statistics
+from grader.classroom.pages.code import MAX_NUMBERED_LINES, student_pages
+from grader.classroom.pages.overview import write_class_page
 from grader.classroom.rows import Row
 from grader.intake.submission import Source, Submission
 from grader.lab.course import Course

@@ -12,10 +12,11 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.class_page import student_pages, write_class_page
+from grader.classroom.pages.code import student_pages
+from grader.classroom.pages.overview import write_class_page
 from grader.classroom.rows import Row, TaskRow
-from grader.classroom.similarity import find_matches
-from grader.classroom.similarity_sketch import MAX_HASHES, runs, sketch
+from grader.classroom.similarity.matching import find_matches
+from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
 from grader.intake.submission import Source, Submission
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab

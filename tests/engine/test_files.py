@@ -2,23 +2,14 @@
 
 import io
 import os
-import zipfile
 
 import pytest
-from helpers import REFERENCE, RIGHT, TEMPLATE, changed, linux_only, statuses, task, write
+from helpers import REFERENCE, RIGHT, TEMPLATE, changed, linux_only, statuses, task, write, zipped
 from solutions import MISSING_MEAN, SIX_FILES, notebook, starting_with
 
 from grader.intake import gathering
 
 POLISH = "# Zażółć gęślą jaźń\n" + starting_with("design_matrix", "błąd_średni = 'ż'")
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def under(folder, files):

@@ -10,7 +10,7 @@ import grader
 from grader.authoring.interfaces import read_interfaces
 from grader.errors import GraderError
 from grader.lab.course import Course
-from grader.lab.loaded import read_declaration
+from grader.lab.reading import read_declaration
 
 MATLAB = f"reference/matlab/{LAB}"
 TEMPLATE = f"student_template/matlab/{LAB}"

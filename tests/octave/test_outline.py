@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.execution.octave.outline import outline
+from grader.execution.octave.parsing import parse
 
 TRICKY = [
     "y = x(end)' * x{end}.';",
@@ -37,18 +38,20 @@ def test_a_function_ends_at_its_own_end(body):
         "f": ["x", "n"],
         "h": [],
     }
-    assert (found.strays, found.has_syntax_error) == ([5 + body.count("\n")], False)
+    assert (found.strays, parse(text).is_sound) == ([5 + body.count("\n")], True)
 
 
 def test_functions_need_no_end():
-    found = outline("function f(x)\nif x\nend\ny = 1;\nfunction g\ny = 2;", [])
-    assert (set(found.functions), found.strays, found.has_syntax_error) == ({"f", "g"}, [], False)
+    text = "function f(x)\nif x\nend\ny = 1;\nfunction g\ny = 2;"
+    found = outline(text, [])
+    assert (set(found.functions), found.strays, parse(text).is_sound) == ({"f", "g"}, [], True)
 
 
 @pytest.mark.parametrize("body", ["y = (1;", "y = 1);", "y = 'a;", "if x\nif y", "end"])
 def test_broken_structure_is_no_stray_and_hides_no_function(body):
-    found = outline(f"function f(x)\n{body}\ny = 1;\nend\nfunction g\nend\n", [])
-    assert (set(found.functions), found.strays, found.has_syntax_error) == ({"f", "g"}, [], True)
+    text = f"function f(x)\n{body}\ny = 1;\nend\nfunction g\nend\n"
+    found = outline(text, [])
+    assert (set(found.functions), found.strays, parse(text).is_sound) == ({"f", "g"}, [], False)
 
 
 def test_a_given_file_may_change_in_looks_only():

@@ -15,10 +15,10 @@ from grader.execution.channel import StoppedError, Worker
 from grader.execution.session import CannotGradeError
 from grader.lab.loaded import Calls
 from grader.plain import Opaque, thaw
+from grader.worker.console import shortened
 from grader.worker.wire import MAX_BODY
 
 MARK = b"@labgrader "
-MAX_OUTPUT = 2000
 UNSAFE = re.compile(rb'[^ -~]|["\\]')
 DTYPES = {b"real": np.dtype(float), b"complex": np.dtype(complex)}
 
@@ -97,8 +97,7 @@ class Replies:
 def read_outcome(reply: bytes, outputs: int) -> tuple[Any, str]:
     """What one call returned, or its `Problem`, and what it printed."""
     printed, kind, *fields = reply.split(b" ")
-    output = read_text(printed)
-    output = output[:MAX_OUTPUT] + "\n[the rest is dropped]" * (len(output) > MAX_OUTPUT)
+    output = shortened(read_text(printed))
     if kind == b"error":
         places = (field.split(b":") for field in fields[2:42])
         stack = [(read_text(file), int(line)) for file, line in places]

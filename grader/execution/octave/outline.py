@@ -18,7 +18,6 @@ def outline(text: str, originals: list[str]) -> Outline:
         {name: _definition(each) for name, each in reversed(parsed.functions.items()) if name},
         # What follows a syntax error may be the inside of a function, not a stray.
         list(dict.fromkeys(strays)) if parsed.is_sound else [],
-        not parsed.is_sound,
         _changed_line(text, originals) if originals else None,
     )
 

@@ -81,7 +81,7 @@ class OctaveSession:
                 while len(outcomes) < count:
                     outcomes.append(messages.read_outcome(replies.read(), outputs))
         except StoppedError as error:
-            stop = Raised("timeout" if error.is_timeout else "error", str(error))
+            stop = Raised(error.status, str(error))
         else:
             return self._read_run(program, task, outcomes, called)
         return Run([stop] * count, called=called, stopped_at=len(outcomes) % count)

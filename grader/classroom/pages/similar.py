@@ -9,15 +9,17 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
+from grader.classroom.folder import SIMILAR_PAGE, staff_path
 from grader.classroom.rows import Row
-from grader.classroom.similarity import Match, find_matches
-from grader.classroom.similarity_sketch import Hashes, runs
+from grader.classroom.similarity.matching import Match, find_matches
+from grader.classroom.similarity.sketching import Hashes, runs
 from grader.files import decode, write_atomically
 from grader.intake.submission import LANGUAGES, Source
 from grader.lab.loaded import LoadedLab
 from grader.reports.html import render
 
 FORMAT = 1
+CODE = "code.json"
 SIDE_BY_SIDE = 25
 """Further matches are only listed."""
 MAX_MARKED_LINES = 300
@@ -37,7 +39,7 @@ class Passage(NamedTuple):
 
 
 def store_code(out: Path, id: str, sources: Sequence[Source]) -> None:
-    write_atomically(_code_path(out, id), msgspec.json.encode(StoredCode(list(sources))))
+    write_atomically(staff_path(out, id, CODE), msgspec.json.encode(StoredCode(list(sources))))
 
 
 def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> None:
@@ -47,11 +49,7 @@ def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> Non
         for match in matches[:SIDE_BY_SIDE]
     ]
     page = render("similar.html", title=lab.declared.title, matches=matches, shown=shown)
-    write_atomically(out / "similar.html", page)
-
-
-def _code_path(out: Path, id: str) -> Path:
-    return out / "students" / id / "code.json"
+    write_atomically(out / SIMILAR_PAGE, page)
 
 
 def _pair(match: Match) -> tuple[Row, Row]:
@@ -70,7 +68,9 @@ def _handed_out(lab: LoadedLab) -> list[Source]:
 def _passages(out: Path, id: str, shared: Hashes) -> list[Passage]:
     """The lines that hold the shared hashes, marked, with a few lines around them."""
     try:
-        sources = msgspec.json.decode(_code_path(out, id).read_bytes(), type=StoredCode).sources
+        sources = msgspec.json.decode(
+            staff_path(out, id, CODE).read_bytes(), type=StoredCode
+        ).sources
     except (OSError, msgspec.DecodeError):  # the page says so, and grades do not depend on it
         return []
     hashes, first_lines, last_lines = runs(sources)

@@ -6,10 +6,10 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.adjustments import Adjustments, Personal
-from grader.classroom.entries import Entry
-from grader.classroom.gradebooks import exact
-from grader.classroom.lateness import Penalty
+from grader.classroom.adjustments.lateness import Penalty
+from grader.classroom.adjustments.reading import Adjustments, Personal
+from grader.classroom.platforms.entries import Entry
+from grader.classroom.platforms.gradebooks import exact
 from grader.reports import wording
 from grader.results import Adjustment, Outcome, Result, Violation
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.entries import Timing
-from grader.classroom.outline import Node
-from grader.classroom.sheets import number
+from grader.classroom.adjustments.yaml_tree import Node
+from grader.classroom.platforms.entries import Timing
+from grader.classroom.platforms.sheets import number
 
 MOMENT = re.compile(r"20\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)? ?(Z|[+-]\d\d:?\d\d)?)?")
 SPAN = re.compile(r"([\d.,]{1,6}) ?(m|min|minutes?|h|hours?|d|days?)")

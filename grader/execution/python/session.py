@@ -1,4 +1,4 @@
-"""The Python back end: the grader's side of `grader.worker.serving`."""
+"""One Python submission in one worker. `grader.worker.serving` is the other end."""
 
 import contextlib
 import io
@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from grader.execution.channel import GARBLED, StoppedError, Worker
-from grader.execution.python_errors import explain
-from grader.execution.python_imports import import_plan
+from grader.execution.python.errors import explain
+from grader.execution.python.imports import import_plan
 from grader.execution.runner import TRUSTED_SECONDS, Runner, profile_for
 from grader.execution.session import CannotGradeError, Raised, Run
 from grader.execution.watchdog import memory_breach
@@ -166,8 +166,7 @@ class PythonSession:
         where = _LastWords()
         with contextlib.suppress(*GARBLED):
             where = msgspec.json.decode(error.last_words, type=_LastWords)
-        status = "timeout" if error.is_timeout else "error"
-        raised = Raised(status, str(error), self._frames(where.frames))  # type: ignore[arg-type]
+        raised = Raised(error.status, str(error), self._frames(where.frames))
         # With no last words, any other task may be the one that it stopped in.
         called = frozenset(self._plan["tasks"]) if where.called is None else where.called
         return Run([raised] * count, called=called, stopped_at=where.case % count)

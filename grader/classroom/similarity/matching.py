@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.classroom.rows import Row, TaskRow
-from grader.classroom.similarity_sketch import Hashes, starts_of_equals
+from grader.classroom.similarity.sketching import Hashes, starts_of_equals
 
 MEETINGS_EACH = 300
 """The budget for each solution, in shared hashes looked at. It is spent on the rarest."""

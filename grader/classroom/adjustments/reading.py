@@ -8,14 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from grader.classroom.entries import Entry
-from grader.classroom.lateness import Policy, read_extension, read_policy
-from grader.classroom.outline import Node, read_outline
-from grader.classroom.sheets import folded, number
+from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
+from grader.classroom.adjustments.yaml_tree import Node, read_outline
+from grader.classroom.platforms.entries import Entry
+from grader.classroom.platforms.sheets import folded, number
 from grader.reports.wording import points
 
 FORMAT = 1
-FILE_NAME = "adjustments.yaml"
 STARTER = """\
 # Your decisions about this class. `grader batch` reads this file on every run and never changes it.
 # To use a line, remove its "# " and keep the indentation. Students see each adjustment.

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grader.classroom.entries import Entry, Item, Timing
-from grader.classroom.gradebooks import Gradebook, Person
-from grader.classroom.sheets import Sheet, folded
+from grader.classroom.platforms.entries import Entry, Item, Timing
+from grader.classroom.platforms.gradebooks import Gradebook, Person
+from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
 
 NAME = "Canvas"

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.entries import Entry, Timing
+from grader.classroom.platforms.entries import Entry, Timing
+from grader.classroom.platforms.sheets import Sheet, csv_text, folded
 from grader.classroom.rows import Row
-from grader.classroom.sheets import Sheet, csv_text, folded
 from grader.errors import GraderError
 from grader.reports.wording import points
 

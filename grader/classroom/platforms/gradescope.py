@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from grader.classroom.entries import Entry, Item, Timing
+from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.errors import GraderError
 
 NAME = "Gradescope"

@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
-from grader.classroom import canvas, gradescope, moodle
-from grader.classroom.entries import Entry, Item, give_safe_ids, plain_entry
-from grader.classroom.ledger import LEDGER
+from grader.classroom.folder import LEDGER
+from grader.classroom.platforms import canvas, gradescope, moodle
+from grader.classroom.platforms.entries import Entry, Item, give_safe_ids, plain_entry
 from grader.errors import GraderError
-from grader.intake.gathering import LITTER, Member, clean_name, gather, members_at, members_of
+from grader.intake.gathering import Member, clean_name, gather, is_litter, members_at, members_of
 
 PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
 SYSTEM_FILES = {"Thumbs.db", "desktop.ini"}
@@ -50,7 +50,7 @@ def _inside(path: Path, ours: Collection[Path], files: ExitStack) -> list[Item]:
 
 
 def _is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in LITTER or name in SYSTEM_FILES
+    return is_litter(name) or name.startswith("~$") or name in SYSTEM_FILES
 
 
 def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from grader.classroom.entries import Entry, Item, Timing
-from grader.classroom.gradebooks import Gradebook, Person
-from grader.classroom.sheets import Sheet, folded
+from grader.classroom.folder import MOODLE_FEEDBACK, feedback_path
+from grader.classroom.platforms.entries import Entry, Item, Timing
+from grader.classroom.platforms.gradebooks import Gradebook, Person
+from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
 from grader.files import replacing
 
 NAME = "Moodle"
-FEEDBACK_ZIP = "moodle-feedback.zip"
 ITEM = re.compile(r"(.*?)(?:_([0-9]+))?_assignsubmission_[a-z0-9]+_?(.*)")
 LOST_IN_NAMES = re.compile(r'[&<>"`|\':\\/*?]')
 
@@ -118,11 +118,11 @@ def write_feedback(out: Path, entries: Sequence[Entry]) -> Path | None:
     import zipfile
 
     # Not compressed: that would take longer than all the rest of a regrade.
-    with replacing(out / FEEDBACK_ZIP) as file, zipfile.ZipFile(file, "w") as archive:
+    with replacing(out / MOODLE_FEEDBACK) as file, zipfile.ZipFile(file, "w") as archive:
         for entry in known:
             # Moodle reads the number from the second field, and skips hidden names.
             label = LOST_IN_NAMES.sub("", entry.name).replace("_", " ").lstrip(".~ ") or "Student"
             info = zipfile.ZipInfo(f"{label}_{entry.number}_assignsubmission_file_/feedback.html")
             info.external_attr = 0o644 << 16
-            archive.writestr(info, (out / "feedback" / f"{entry.id}.html").read_bytes())
-    return out / FEEDBACK_ZIP
+            archive.writestr(info, feedback_path(out, entry.id).read_bytes())
+    return out / MOODLE_FEEDBACK

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from grader.classroom.adjusting import AWAITS_REVIEW
+from grader.classroom.adjustments.applying import AWAITS_REVIEW
 from grader.classroom.rows import Row, TaskRow
 from grader.results import Status
 

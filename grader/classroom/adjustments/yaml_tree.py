@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-from grader.classroom.sheets import read_text
+from grader.classroom.platforms.sheets import read_text
 from grader.errors import GraderError
 
 Value = TypeVar("Value")

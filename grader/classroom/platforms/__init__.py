@@ -1,0 +1,1 @@
+"""Downloads and gradebooks, as Moodle, Canvas, Gradescope and plain folders have them."""

@@ -1,0 +1,97 @@
+"""A worker's process and its surroundings, however it is started."""
+
+import contextlib
+import os
+import signal
+import site
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+from grader.errors import GraderError
+
+BOOT = Path(__file__).resolve().parent.parent / "worker" / "boot.py"
+INHERITED = (
+    "SYSTEMROOT",
+    "WINDIR",
+    "WINE",
+    "OCTAVE_HOME",
+    "LD_LIBRARY_PATH",
+    "DYLD_",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2",
+)
+ONE_THREAD = (
+    "OPENBLAS_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+class Process(Struct):
+    pid: int
+    requests: IO[bytes]
+    replies: IO[bytes]
+    scratch: Path
+    kill: Callable[[], None]
+    """Ends the process and wakes whoever waits on its streams. Safe from another thread."""
+    finish: Callable[[], int]
+    """Kills it, empties its scratch folder and returns its exit status."""
+
+
+def environment(python: str, folder: Path) -> dict[str, str]:
+    """Nothing of the instructor's, but for what it takes to find and run the libraries."""
+    variables = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
+    variables |= dict.fromkeys(ONE_THREAD, "1")
+    variables |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(folder))
+    libraries = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    if python == sys.executable:
+        variables["PYTHONPATH"] = os.pathsep.join(e for e in libraries if e.endswith("-packages"))
+    return variables | {
+        "PATH": os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "MPLBACKEND": "Agg",
+        # Finding the fonts takes seconds, so the list is kept between runs.
+        "MPLCONFIGDIR": str(Path(os.path.expanduser("~/.cache/labgrader/matplotlib"))),  # noqa: PTH111
+    }
+
+
+def new_scratch() -> Path:
+    return Path(tempfile.mkdtemp(prefix="labgrader-")).resolve()
+
+
+def kill_group(pid: int) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            # A virtual environment's python.exe is only a launcher for the real one.
+            for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+    else:
+        for kill in (os.kill, os.killpg):
+            with contextlib.suppress(OSError):
+                kill(pid, signal.SIGKILL)
+
+
+def close_all(*streams: IO[bytes] | socket.socket) -> None:
+    for stream in streams:
+        with contextlib.suppress(OSError):
+            stream.close()
+
+
+def cannot_start(python: str, cause: str) -> GraderError:
+    return GraderError(
+        f"{python} cannot run workers ({cause or 'it exited'}): "
+        "it must be Python 3.9 or newer with numpy 1.23 or newer"
+    )
