@@ -15,7 +15,8 @@ from typing import Any, NoReturn
 from grader.syntax import bound_names, needed_by
 from grader.worker.failures import Recorded, describe, record
 from grader.worker.outline import IMPORTS, is_inert
-from grader.worker.parsing import FLAGS, Parsed, parse
+from grader.worker.parsing import Parsed, parse
+from grader.worker.stand_ins import stand_in, with_own_keywords
 
 
 class Program:
@@ -44,9 +45,7 @@ class Program:
         self.files.update(plan["given"])
         sys.meta_path.insert(0, self)
         for task, source in plan["stand_ins"].items():
-            namespace: dict[str, Any] = {}
-            exec(compile(source, "<right version>", "exec", FLAGS, True), namespace)
-            self.replacements[task] = namespace[task]
+            self.replacements[task] = stand_in(task, source, plan["forms"].get(task))
 
     def load(self) -> None:
         for task in self.plan["homes"]:
@@ -141,19 +140,8 @@ class Program:
             return target(*arguments, **keywords)
 
         if task in self.replacements and hasattr(function, "__code__"):
-            return _with_own_keywords(tracked, function)
+            return with_own_keywords(tracked, function)
         return tracked
-
-
-def _with_own_keywords(replacement: Callable[..., Any], original: Any) -> Callable[..., Any]:
-    """Callers name arguments as their own version does, which the right version may not."""
-    names = original.__code__.co_varnames[: original.__code__.co_argcount]
-
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        named = [keywords.pop(name) for name in names[len(arguments) :] if name in keywords]
-        return replacement(*arguments, *named, **keywords)
-
-    return call
 
 
 def _raiser(failure: dict[str, Any]) -> Callable[..., NoReturn]:

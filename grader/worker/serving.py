@@ -21,6 +21,7 @@ from grader.worker import console, probe, wire
 from grader.worker.failures import describe, own_frames, record
 from grader.worker.loading import Program
 from grader.worker.outline import outline
+from grader.worker.stand_ins import matrix_form
 
 encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -104,11 +105,13 @@ class Service:
         self.console.text = ""
         _reseed()
         calls = pickle.loads(body)
-        before = _contents(calls[0])
+        before, form = _contents(calls[0]), None
         for self.case, arguments in enumerate(calls):
             stored = len(buffers)
             try:
-                values.append(freeze(function(*arguments), store))
+                value = function(*arguments)
+                form = form or matrix_form(value)
+                values.append(freeze(value, store))
             except BaseException as error:
                 del buffers[stored:]
                 values.append(None)
@@ -117,8 +120,8 @@ class Service:
                     break
             if self.console.text:
                 outputs[self.case] = self.console.take()
-        changes_arguments = 0 not in errors and _contents(calls[0]) != before
-        facts = {"called": sorted(program.called), "changes_arguments": changes_arguments}
+        changes = 0 not in errors and _contents(calls[0]) != before
+        facts = {"called": sorted(program.called), "changes_arguments": changes, "form": form}
         head = encode({"values": values, "errors": errors, "outputs": outputs, **facts})
         if len(head) > wire.MAX_HEAD or sum(map(len, buffers)) > wire.MAX_BODY:
             too_large = record("Stopped", "it returned far more data than was asked for")

@@ -40,7 +40,7 @@ PLAN = {
     "homes": {"task": ("rehearsal", "task")},
     "modules": {"rehearsal": "rehearsal.py"},
     "exports": {"rehearsal": ["task"]},
-    **{key: {} for key in ("packages", "given", "libraries", "stand_ins", "skip")},
+    **{key: {} for key in ("packages", "given", "libraries", "stand_ins", "forms", "skip")},
 }
 BLOCK_SIZES = (8200, *range(1032, 8, -16))
 ADJACENT_BLOCKS = 8

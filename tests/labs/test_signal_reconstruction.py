@@ -264,6 +264,33 @@ def model_selection(x_train, y_train, x_val, y_val, M_values):
     assert [plot.task for plot in result.plots if not plot.yours] == ["denoise_tv"]
 
 
+SPARSE_SMOOTHING = """
+def difference_matrix(n):
+    from scipy import sparse
+    return (sparse.eye(n - 1, n, k=1) + sparse.eye(n - 1, n)).{form}
+
+def smooth_quadratic(noisy, gamma):
+    from scipy import sparse
+    from scipy.sparse.linalg import spsolve
+    D = {use}
+    return spsolve((sparse.eye(len(noisy)) + gamma * (D.T * D)).tocsc(), noisy)
+"""
+
+
+@pytest.mark.parametrize(
+    ("form", "use"),
+    [
+        ("tocsr()", "difference_matrix(len(noisy))"),
+        ("todia()", "difference_matrix(len(noisy)).tocsc()"),
+        ("toarray()", "sparse.csr_matrix(np.ascontiguousarray(difference_matrix(len(noisy))))"),
+    ],
+)
+def test_a_right_version_is_as_sparse_as_the_function_that_it_replaces(course, tmp_path, form, use):
+    result = solving(course, tmp_path, SPARSE_SMOOTHING.format(form=form, use=use))
+    assert statuses(result) == {"difference_matrix": "wrong"}
+    assert task(result, "smooth_quadratic").regraded_with == ("difference_matrix",)
+
+
 def test_main_draws_what_is_finished_on_a_legacy_console(tmp_path):
     folder = shutil.copytree(ROOT / "student_template" / LAB, tmp_path / "lab")
     unfinished = "def deblur(blurred, kernel, lam):\n    raise NotImplementedError\n"

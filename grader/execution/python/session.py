@@ -48,6 +48,7 @@ class _Results(Struct):
     outputs: dict[int, str] = {}
     called: frozenset[str] = frozenset()
     changes_arguments: bool = False
+    form: str | None = None
 
 
 class _LastWords(Struct):
@@ -68,6 +69,7 @@ class PythonSession:
         self._is_loaded = self._was_loaded = False
         self._plan: dict[str, Any] = {}
         self._stand_ins: dict[str, str] = {}
+        self._forms: dict[str, str | None] = {}
         self._skip: dict[object, str] = {}
 
     def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
@@ -89,7 +91,9 @@ class PythonSession:
             worker = self._loaded()
             with worker.limited(seconds):
                 worker.send("call", calls.pickled, task=task, stop_at=list(stop_at))
-                return self._read_run(*worker.receive(_Results), len(calls.arguments))
+                reply, body = worker.receive(_Results)
+                self._forms[task] = self._forms.get(task) or reply.form
+                return self._read_run(reply, body, len(calls.arguments))
         except StoppedError as error:
             return self._stopped_run(error, len(calls.arguments))
 
@@ -132,12 +136,15 @@ class PythonSession:
         worker = surveyor or self._start()
         texts = [*self._code, *self._stand_ins.values()]
         libraries = [] if self._skip else _libraries(texts, self._plan["modules"])
-        plan = self._plan | {"libraries": libraries, "stand_ins": self._stand_ins}
+        plan = self._plan | {
+            "libraries": libraries,
+            "stand_ins": self._stand_ins,
+            "forms": self._forms,
+            "skip": self._skip,
+        }
         files = None if surveyor else self._files
         try:
-            lacking = worker.ask(
-                object, TRUSTED_SECONDS, "prepare", files=files, plan=plan | {"skip": self._skip}
-            )
+            lacking = worker.ask(object, TRUSTED_SECONDS, "prepare", files=files, plan=plan)
         except StoppedError as error:
             raise CannotGradeError(
                 f"importing the libraries that it uses failed: {error}"
