@@ -56,7 +56,7 @@ def prepare_console() -> None:
 
 
 def show(result: "Result") -> None:
-    """Prints the summary as `grader check` does. For a lab's `main.py`."""
+    """Prints the summary as `grader check` does. Courses' `main.py` files call it."""
     import click
 
     from grader.reports.terminal import summary

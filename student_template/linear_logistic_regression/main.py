@@ -104,56 +104,21 @@ FIGURES = {
 }
 
 
-def unfinished(result, names):
-    """What keeps these functions from returning, going by the check. Here they have no time limit.
-
-    A wrong function is not among them: its picture often shows what is wrong.
-    """
-    runnable = {task.name for task in result.tasks if task.status in ("passed", "wrong")}
-    called = [name for task in result.tasks if task.name in names for name in task.regraded_with]
-    return [name for name in dict.fromkeys([*called, *names]) if name not in runnable]
-
-
-def draw_figures(result):
-    import matplotlib.pyplot as plt
-
-    for draw, needs in FIGURES.items():
-        title = draw.__name__.replace("_", " ").capitalize()
-        if waiting := unfinished(result, ["add_intercept", *needs]):
-            print(f"Skipped '{title}': finish {', '.join(waiting)} first.")
-            continue
-        figure, axes = plt.subplots(num=title, layout="constrained")
-        try:
-            draw(import_module("regression"), axes)
-        except Exception as error:
-            plt.close(figure)
-            print(f"Skipped '{title}': {type(error).__name__}: {error}")
-            continue
-        axes.set_title(title)
+def described(draw, tasks):
+    def drawing(figure):
+        axes = figure.subplots()
+        draw(import_module("regression"), axes)
         axes.legend()
-        if figure.canvas.required_interactive_framework is None:  # there is no display
-            path = HERE / "figures" / f"{draw.__name__}.png"
-            path.parent.mkdir(exist_ok=True)
-            figure.savefig(path)
-            plt.close(figure)
-            print(f"Saved {path.relative_to(HERE)}")
-    if plt.get_fignums():
-        plt.show()
+
+    return draw.__name__.replace("_", " ").capitalize(), ["add_intercept", *tasks], drawing
 
 
 def main():
     try:
-        import grader
-        from grader.student.console import show
+        from grader.student.figures import check_and_draw
     except ModuleNotFoundError as error:
         sys.exit(f"{error}: activate your environment, or run `pip install -r requirements.txt`")
-    try:
-        result = grader.check(HERE)
-    except grader.GraderError as error:
-        sys.exit(str(error))
-    show(result)
-    print()
-    draw_figures(result)
+    check_and_draw(HERE, [described(*each) for each in FIGURES.items()])
 
 
 if __name__ == "__main__":

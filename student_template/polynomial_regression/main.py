@@ -82,54 +82,20 @@ def yours(name):
     return getattr(content, name, None) or getattr(importlib.import_module(name), name)
 
 
-def unfinished(result, name):
-    """What keeps this function from returning, going by the check. Here it has no time limit."""
-    tasks = {task.name: task for task in result.tasks}
-    if name not in tasks:
-        return [name]
-    needed = [*tasks[name].regraded_with, name]
-    return [each for each in needed if tasks[each].status not in ("passed", "wrong")]
-
-
-def draw_experiments(result):
-    import matplotlib.pyplot as plt
-
-    for title, name, experiment, data in EXPERIMENTS:
-        if waiting := unfinished(result, name):
-            print(f"Skipped '{title}': finish {waiting[0]} first.")
-            continue
-        figure = plt.figure(title, layout="constrained")
-        try:
-            experiment(figure, yours(name), data)
-        except Exception as error:
-            plt.close(figure)
-            print(f"Skipped '{title}': {type(error).__name__}: {error}")
-            continue
-        figure.suptitle(title)
+def described(title, task, experiment, data):
+    def drawing(figure):
+        experiment(figure, yours(task), data)
         figure.axes[0].legend(loc="lower left", fontsize="small")
-        if figure.canvas.required_interactive_framework is None:  # there is no display
-            path = HERE / "figures" / f"{title.lower().replace(' ', '_')}.png"
-            path.parent.mkdir(exist_ok=True)
-            figure.savefig(path)
-            plt.close(figure)
-            print(f"Saved {path.relative_to(HERE)}")
-    if plt.get_fignums():
-        plt.show()
+
+    return title, [task], drawing
 
 
 def main():
     try:
-        import grader
-        from grader.student.console import show
+        from grader.student.figures import check_and_draw
     except ModuleNotFoundError as error:
         sys.exit(f"{error}: activate your environment, or run `pip install -r requirements.txt`")
-    try:
-        result = grader.check(HERE)
-    except grader.GraderError as error:
-        sys.exit(str(error))
-    show(result)
-    print()
-    draw_experiments(result)
+    check_and_draw(HERE, [described(*each) for each in EXPERIMENTS])
 
 
 if __name__ == "__main__":

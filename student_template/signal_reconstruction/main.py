@@ -39,6 +39,7 @@ def house():
 
 def signals(figure, restore, clean, large_gamma):
     noisy = clean + noise(0.3, clean.shape)
+    figure.set_size_inches(9, 7)
     top, *others = figure.subplots(3, sharex=True, sharey=True)
     top.plot(TIME, noisy, color="grey", linewidth=0.5)
     top.set_title("noisy")
@@ -69,50 +70,19 @@ FIGURES = [
 ]
 
 
-def draw_figures(result):
-    import matplotlib.pyplot as plt
+def described(title, task, draw, *data):
+    def drawing(figure):
+        draw(figure, getattr(importlib.import_module("reconstruction"), task), *data)
 
-    # Here your code has no time limit, so only what returned during the check is called.
-    returned = {t.name for t in result.tasks if t.status in ("passed", "wrong")}
-    finished = {t.name for t in result.tasks if returned >= {t.name, *t.regraded_with}}
-    for title, name, draw, *data in FIGURES:
-        if name not in finished:
-            print(f"Skipped '{title}': finish {name}, and what it depends on, first.")
-            continue
-        figure = plt.figure(title, figsize=(9, 7), layout="constrained")
-        figure.suptitle(title)
-        try:
-            draw(figure, getattr(importlib.import_module("reconstruction"), name), *data)
-        except Exception as error:
-            print(f"Skipped '{title}': {type(error).__name__}: {error}")
-            plt.close(figure)
-        else:
-            if figure.canvas.required_interactive_framework is None:  # there is no display
-                save(figure, Path("figures", f"{title.lower().replace(' ', '_')}.png"))
-                plt.close(figure)
-    if plt.get_fignums():
-        plt.show()
-
-
-def save(figure, path):
-    (HERE / path).parent.mkdir(exist_ok=True)
-    figure.savefig(HERE / path)
-    print(f"Saved {path}")
+    return title, [task], drawing
 
 
 def main():
     try:
-        import grader
-        from grader.student.console import show
+        from grader.student.figures import check_and_draw
     except ModuleNotFoundError as error:
         sys.exit(f"{error}: activate your environment, or run `pip install -r requirements.txt`")
-    try:
-        result = grader.check(HERE)
-    except grader.GraderError as error:
-        sys.exit(str(error))
-    show(result)
-    print()
-    draw_figures(result)
+    check_and_draw(HERE, [described(*each) for each in FIGURES])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@ import os
 import subprocess
 import sys
 
-from helpers import REFERENCE, RIGHT, write
+from helpers import LAB, REFERENCE, RIGHT, write
+
+from grader.lab.fixtures import read_fixture
 
 
 def run_main(kit, encoding="utf-8"):
@@ -37,3 +39,10 @@ def test_an_endless_loop_costs_only_its_figure(kit):
     output = run_main(write(kit, {"model_selection.py": loop}))
     assert "finish model_selection first" in output
     assert output.count("Saved") == 3
+
+
+def test_the_main_that_the_first_release_gave_out_still_runs(kit):
+    fixture = read_fixture(kit / "fixtures" / LAB / "public.pkl")
+    first = fixture.interfaces["python"].given["main.py"][0]
+    assert "grader.student.console import show" in first
+    assert "6 / 6" in run_main(write(kit, {"content.py": RIGHT, "main.py": first}))

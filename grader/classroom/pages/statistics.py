@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from grader.classroom.adjustments.applying import AWAITS_REVIEW
 from grader.classroom.rows import Row, TaskRow
+from grader.execution.python.errors import NEWER_NUMPY
 from grader.results import Status
 
 
@@ -126,7 +127,7 @@ def _why_held(row: Row) -> tuple[str, str]:
     reason = row.reason or "no reason was recorded"
     if row.outcome == "grader_error":
         return "grader", reason
-    if reason.startswith("it crashes on numpy"):
+    if reason.startswith(NEWER_NUMPY):
         return "numpy", reason.partition(": ")[0]  # the page gives the remedy in full
     return "review" if reason == AWAITS_REVIEW else "files", reason
 

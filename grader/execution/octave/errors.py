@@ -24,7 +24,7 @@ NOISE = re.compile(r" near line \d+, column \d+|\n[\s\S]*")
 SAYS_LACKING = re.compile(r"octave\.org/missing\.html|Octave Forge")
 NEWER_OPTION = re.compile(r""",\s*['"](?:all|omitnan|includenan|omitmissing)['"]""")
 REFUSES_OPTION = re.compile("unrecognized|unknown|wrong type argument '|Invalid call|DIM ")
-DECIDE = "run it in MATLAB and set its score by hand"
+DECIDE = "staff can run it in MATLAB and set its score by hand"
 
 
 class Cause(NamedTuple):

@@ -8,6 +8,9 @@ from grader.execution.runner import version_tuple
 from grader.execution.session import Raised
 from grader.results import Frame
 
+NEWER_NUMPY = "it crashes on numpy"
+"""How the reason begins for a result that an older numpy might pass."""
+
 
 class Known(NamedTuple):
     name: str
@@ -228,6 +231,6 @@ def explain(message: str, frames: tuple[Frame, ...], numpy_version: str) -> Rais
 
 def _review(since: tuple[int, int], version: str) -> str:
     return (
-        f"it crashes on numpy {version}, but numpy accepted its code before {since[0]}.{since[1]}: "
-        "grade it with --python and an interpreter that has numpy 1.23"
+        f"{NEWER_NUMPY} {version}, but numpy accepted its code before {since[0]}.{since[1]}: "
+        "staff can grade it with --python and an interpreter that has numpy 1.23"
     )
