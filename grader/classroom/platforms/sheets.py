@@ -17,6 +17,8 @@ from grader.intake.gathering import MB
 DELIMITERS = ",;\t|"
 MAX_BYTES = 50 * MB
 MAX_TITLE_ROWS = 20
+HEADER_START = 10_000
+"""Letters in which a header's telling titles are looked for."""
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 NUMBER = re.compile(r"[0-9]{1,9}([.,][0-9]{0,17})?|[.,][0-9]{1,17}")
 
@@ -79,7 +81,8 @@ def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Sheet 
     lines = io.StringIO(read_text(path), newline="").readlines()
     for start, line in enumerate(lines[:MAX_TITLE_ROWS]):
         for delimiter in DELIMITERS:
-            if is_header([folded(cell).strip('" ') for cell in line.split(delimiter)]):
+            cells = line[:HEADER_START].split(delimiter)
+            if is_header([folded(cell).strip('" ') for cell in cells]):
                 return _parsed(path, lines, start, delimiter)
     return None
 
