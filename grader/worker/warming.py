@@ -11,6 +11,7 @@ import gc
 import io
 import sys
 from collections.abc import Iterator
+from typing import IO
 
 import numpy as np
 
@@ -24,16 +25,15 @@ SOURCE = '''
 import numpy as np
 from numpy import linalg
 
-def task(x):
-    table = np.ones((len(x), 2)) + np.zeros(2) - np.vstack([x.T, x.T]).T
-    for row in range(x.shape[0]):
-        if row < 1 or table is None:
-            table[row, 0] += float(x[row, 0]) / 2
-    table = np.hstack([table[:, :1] ** k for k in np.arange(2)])
-    square = np.dot(table.T, table) + 0.5 * np.eye(2)
-    w = linalg.inv(square) @ linalg.solve(square, linalg.lstsq(table, x, rcond=None)[0])
-    errors = [np.mean(np.abs(w)), np.sum(np.exp(w).ravel()), linalg.norm(w.reshape(-1, 1)).item()]
-    return np.array(w), min(errors, key=lambda error: -error), int(np.argmin(errors))
+def task(a):
+    b = np.ones((len(a), 2)) + np.zeros(2) - np.vstack([a[:1], a[1:]])
+    for k in range(a.shape[0]):
+        if k < 1 or b is None:
+            b[k, 0] += float(a[k, 0]) / 2
+    arrays = [a @ b.T, np.dot(a, b), 0.5 * np.eye(2), a**2, np.exp(a), np.hstack([a, b]).ravel()]
+    arrays += [linalg.inv(a), linalg.solve(a, b), linalg.lstsq(a, b, rcond=None)[0]]
+    numbers = [f(np.abs(a).reshape(-1, 1)).item() for f in (np.mean, np.sum, linalg.norm)]
+    return np.array(arrays[0]), min(numbers, key=lambda n: -n), int(np.argmin(np.arange(2)))
 '''
 PLAN = {
     "tasks": ["task"],
@@ -49,19 +49,20 @@ ADJACENT_BLOCKS = 8
 def warming() -> Iterator[None]:
     """A step before each of the first workers, so that a single check waits for only one."""
     for left in reversed(range(ROUNDS)):
-        _rehearse()
+        rehearse(io.BytesIO())
         gc.freeze()
         if not left:
             _fill_gaps()
         yield
 
 
-def _rehearse() -> None:
-    service = Service(io.BytesIO(), io.BytesIO(), Console())
+def rehearse(replies: IO[bytes]) -> None:
+    """Serves a small submission from start to end, and forgets it."""
+    service = Service(io.BytesIO(), replies, Console())
     service.survey(b"", {"rehearsal.py": SOURCE}, {"rehearsal.py": []})
     service.prepare(b"", None, PLAN)
     service.load(b"")
-    service.call(pickled(freeze([[np.arange(3.0)[:, None]]])), "task", [])
+    service.call(pickled(freeze([[np.eye(2)]])), "task", [])
     sys.meta_path.remove(service.program)
     del sys.modules["rehearsal"]
 
