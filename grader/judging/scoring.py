@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,15 @@ from grader.lab.loaded import LoadedTask
 from grader.results import Failure, GroupResult, StaffNotes, Status, TaskResult
 
 
-class Phase(Struct, frozen=True):
+class Phase(Struct, dict=True):
     """A task's public or hidden cases, run and judged."""
 
     run: Run
     verdicts: list[Verdict]
+
+    @cached_property
+    def failing(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.mismatch]
 
     def first_failure(self) -> int | None:
         failing = (index for index, verdict in enumerate(self.verdicts) if verdict.mismatch)
@@ -39,9 +43,7 @@ class Attempt(Struct):
     """Public, then hidden unless there are none or the public ones stopped the worker."""
 
     def failed_groups(self) -> frozenset[str]:
-        return frozenset(
-            v.case.group for phase in self.phases for v in phase.verdicts if v.mismatch
-        )
+        return frozenset(verdict.case.group for phase in self.phases for verdict in phase.failing)
 
     def points(self) -> Fraction:
         return _points(self.task, self.failed_groups())[0]
@@ -54,9 +56,7 @@ class Attempt(Struct):
 
     def review(self) -> str | None:
         """Why another runtime might give more points: some group fails only for this one's sake."""
-        failing = [
-            verdict for phase in self.phases for verdict in phase.verdicts if verdict.mismatch
-        ]
+        failing = [verdict for phase in self.phases for verdict in phase.failing]
         reasons = [(v.case.group, getattr(v.value, "review", None)) for v in failing]
         lost = {group for group, reason in reasons if reason is None}
         return next((reason for group, reason in reasons if group not in lost), None)

@@ -62,10 +62,9 @@ def _shaped(task: LoadedTask, case: LoadedCase, value: Any) -> Verdict:
 
 def _all_close(cases: CaseSet, shaped: Sequence[Verdict]) -> bool:
     """Most results are right, and one long comparison costs far less than many short ones."""
-    if any(verdict.arrays is None for verdict in shaped):
-        return False
-    found = np.concatenate([part for each in shaped for part in each.arrays or ()], axis=None)
-    return is_close(found, *cases.flattened)
+    parts = [part for verdict in shaped for part in verdict.arrays or ()]
+    is_whole = len(parts) == len(shaped) * len(cases.frozen.parts)
+    return is_whole and is_close(np.concatenate(parts, axis=None), *cases.flattened)
 
 
 def _verdict(task: LoadedTask, shaped: Verdict, arrays: list[Array], solution: Any) -> Verdict:
