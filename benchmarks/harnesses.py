@@ -18,11 +18,15 @@ from grader.parallel import core_count
 FAIR = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
 # numpy starts a thread a core, and they spin for a while. A harness's author may know to stop that.
 TUNED = {"OPENBLAS_NUM_THREADS": "1"}
+# As long as we give one task. The peers have no limit of their own, and would wait for ever:
+# a few mistakes put infinities into lstsq, which then never returns.
+SECONDS = 2
 
 
 class Peers:
     def __init__(self, folder: Path, *, hidden: bool, tuned: bool = True) -> None:
         self.environment = os.environ | FAIR | (TUNED if tuned else {})
+        self.hangs = 0
         self.folder = Path(shutil.copytree(Path(__file__).with_name("peers"), folder))
         for name in ("polynomial.py", "utils.py"):
             shutil.copy(LAB.reference() / "polynomial.py", folder / name)
@@ -36,20 +40,24 @@ class Peers:
 
     def gradescope_utils(self, student: Path) -> bool:
         report = self._run(student, "with_gradescope_utils.py", f"{student.name}.json")
-        return all(test["status"] == "passed" for test in report["tests"])
+        return bool(report) and all(test["status"] == "passed" for test in report["tests"])
 
     def pytest(self, student: Path) -> bool:
         plugins = ["-p", "pytest_jsonreport.plugin", "-p", "no:cacheprovider"]
         options = ["-q", "--tb=line", "--json-report", f"--json-report-file={student.name}.json"]
-        return (
-            self._run(student, "-m", "pytest", *plugins, *options, "with_pytest.py")["exitcode"]
-            == 0
-        )
+        report = self._run(student, "-m", "pytest", *plugins, *options, "with_pytest.py")
+        return bool(report) and report["exitcode"] == 0
 
-    def _run(self, student: Path, *arguments: str) -> dict:
+    def _run(self, student: Path, *arguments: str) -> dict | None:
         environment = self.environment | {"SUBMISSION": str(student), "CASES": "cases.pkl"}
         command = [sys.executable, *arguments]
-        subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
+        try:
+            subprocess.run(
+                command, cwd=self.folder, env=environment, capture_output=True, timeout=SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            self.hangs += 1
+            return None
         return json.loads((self.folder / f"{student.name}.json").read_bytes())
 
 

@@ -77,6 +77,7 @@ def batch() -> None:
         same = sum(p == (r["score"] == 6) for p, r in zip(passed, results, strict=True))
         remark = f"{theirs / ours:.1f} times our {ours:.2f} s; same verdict on {same} of 200"
         show(f"batch of 200: {name}", theirs, remark)
+    print(f"  submissions that never end: {untuned.hangs}")
 
 
 def check() -> None:
