@@ -115,14 +115,16 @@ class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return NotImplemented
-        # numpy's own pickles name modules that another numpy may lack.
-        return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
+        # A copy of a view of bytes. numpy's own pickles name modules that another numpy may lack.
+        if value.flags.owndata:
+            return np.array, (value.view(),)
+        return np.ndarray, (value.shape, value.dtype.str, value.tobytes())
 
 
 def pickled(frozen: Any) -> bytes:
     """For a worker, which trusts the grader: unpickling gives the value far sooner than thawing."""
     data = io.BytesIO()
-    _Packer(data, protocol=5).dump(thaw(frozen))
+    _Packer(data, protocol=4).dump(thaw(frozen))
     return data.getvalue()
 
 

@@ -111,3 +111,8 @@ def test_our_own_failure_is_never_a_zero(grade, monkeypatch):
     result = grade(RIGHT)
     assert (result.outcome, result.score) == ("grader_error", None)
     assert "the grader itself failed" in result.reason
+
+
+def test_an_argument_is_an_ordinary_array_that_can_be_resized(grade):
+    grow_and_shrink = "x_val.resize((len(x_val) + 1, 1), refcheck=False)\nx_val = x_val[:-1]"
+    assert grade(starting_with("regularized_model_selection", grow_and_shrink)).score == 6
