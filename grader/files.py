@@ -7,16 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-# In order of preference. Left to rank them itself, the library misreads files with few accents.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1250", "iso8859_2"]
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1250", "iso8859-2")
 
 
-def decode(data: bytes) -> str:
-    """The text of a file in any usual encoding."""
-    from charset_normalizer import from_bytes
+def decode(data: bytes, encodings: tuple[str, ...] = ENCODINGS) -> str:
+    """The text of `data` in the likeliest encoding. Bytes that are not text become U+FFFD."""
+    from chardet import detect
 
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+    found = detect(
+        data, include_encodings=encodings, no_match_encoding=None, max_bytes=len(data) + 1
+    )
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
 @contextmanager
