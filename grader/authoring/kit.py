@@ -25,6 +25,7 @@ ENGINE_FOLDER = "engine"
 OLDEST_PYTHON = (3, 11)
 STAFF_LIBRARIES = (
     *("landlockpy", "pyseccomp"),  # confinement
+    *("inflate64", "py7zr"),  # Deflate64 zips and 7z archives
     *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
     *("pyyaml", "tqdm", "tzdata"),  # classes and platforms
 )

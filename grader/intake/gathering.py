@@ -1,224 +1,213 @@
-"""Picking the code out of a folder, a zip or a single file. Nothing is ever unpacked to disk."""
+"""Picking the code out of a folder, an archive or a single file."""
 
 import hashlib
 import io
 import os
-import re
-import stat
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
 from grader.errors import GraderError
+from grader.intake.archives import Allowance, members_of, reason
+from grader.intake.live_scripts import document_in, matlab_in
+from grader.intake.members import (
+    ARCHIVES,
+    KIT_MARK,
+    MAX_BYTES,
+    MAX_ENTRIES,
+    MAX_TOTAL_BYTES,
+    MB,
+    Member,
+    clean_name,
+    is_kit_file,
+    is_litter,
+    kit_folders,
+    members_at,
+    suffix_of,
+    without_litter,
+)
 
-if TYPE_CHECKING:
-    from zipfile import ZipFile
+__all__ = [
+    "MAX_BYTES",
+    "MB",
+    "PACK_MARK",
+    "Member",
+    "Upload",
+    "clean_name",
+    "gather",
+    "gather_path",
+    "is_litter",
+    "members_at",
+]
 
-MB = 1 << 20
-MAX_BYTES = {".py": 1 * MB, ".m": 1 * MB, ".ipynb": 50 * MB, ".zip": 300 * MB}
-MAX_TOTAL_BYTES = 400 * MB
 MAX_CODE_FILES = 500
-MAX_ENTRIES = 100_000
-MAX_ZIP_DEPTH = 3
+MAX_ARCHIVE_DEPTH = 3
+MAX_FOLDER_DEPTH = 100
 TOO_MANY = f"it has more than {MAX_ENTRIES:,} files"
 
-UNREADABLE_FORMATS = (".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".mlx")
-LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "dist-packages"}
-ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
-ENVIRONMENT_FOLDERS = {"bin", "scripts", "lib", "lib64", "library", "include", "share", "etc"}
-ZIP_UTF8_FLAG = 0x800
+UNREAD_FORMATS = (".rar", ".zst")
+DOCUMENTS = {
+    *("", ".txt", ".md", ".qmd", ".rmd", ".tex", ".rtf"),
+    *(".html", ".htm", ".json", ".pyw", ".bak"),
+}
+MAX_DOCUMENTS = 100
+MAX_DOCUMENT_BYTES = 1 * MB
+MAX_ALL_DOCUMENTS_BYTES = 8 * MB
 ZIP_ENTRY = b"PK\x01\x02"
 PACK_MARK = b"Written by grader pack"
-"""The comment of a zip that copies the code around it."""
-KIT_FILE = re.compile(r"((?:.*/)?)fixtures/[^/]+/lab\.py")
-
-
-class Member(NamedTuple):
-    """A file that was handed in. A link has no `open`: it could lead to the answers."""
-
-    path: str
-    size: int
-    open: Callable[[], IO[bytes]] | None
-    stamp: object = None
-    """Changes with the content, and is known without reading it."""
+"""The comment of a zip that copies the code around it. A comment is the last thing in a zip."""
 
 
 class Upload(Struct, frozen=True):
-    """The bytes of a submission's code files, by path."""
+    """What a student handed in."""
 
     name: str
     files: dict[str, bytes]
+    """The code files, by path."""
     unreadable: tuple[str, ...] = ()
     """One sentence for each file that may have held code but could not be read."""
+    others: tuple[str, ...] = ()
+    """The paths of the files that are neither code nor archives."""
+    documents: dict[str, bytes] = {}
+    """The content of those other files that are small and may hold pasted code."""
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr(self.unreadable).encode())
-        for path, data in sorted(self.files.items()):
+        digest = hashlib.sha256(repr((self.unreadable, self.others, len(self.files))).encode())
+        for path, data in [*sorted(self.files.items()), *sorted(self.documents.items())]:
             digest.update(repr((path, len(data))).encode() + data)
         return digest.hexdigest()
 
 
 class _OverLimitError(Exception):
-    pass
+    """The whole submission is too large, and not just one of its files."""
 
 
 def gather_path(path: Path) -> Upload:
+    """What a folder, an archive or a single file holds."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
     return gather(clean_name(Path(os.path.abspath(path)).name), members_at(path))  # noqa: PTH100
 
 
 def gather(name: str, members: Iterable[Member]) -> Upload:
+    """Sorts files into code and the rest, looking inside archives. Never raises for bad input."""
     gatherer = _Gatherer()
     try:
         gatherer.take(members, depth=0)
     except (_OverLimitError, OSError) as error:
         return Upload(name, {}, (str(error),))
-    return Upload(name, dict(sorted(gatherer.files.items())), tuple(gatherer.unreadable))
+    return Upload(
+        name,
+        files=dict(sorted(gatherer.files.items())),
+        unreadable=tuple(gatherer.unreadable),
+        others=tuple(sorted({member.path for member in gatherer.others})),
+        documents=_documents(gatherer.others, gatherer.kits),
+    )
 
 
-def clean_name(name: str) -> str:
-    """The same on every system: macOS decomposes accents, and a name may not be valid text."""
-    if name.isascii() and name.isprintable():
-        return name
-    text = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-def members_at(path: Path) -> Iterator[Member]:
-    """The files in a folder, or the one file that `path` is."""
-    if not path.is_dir():
-        name = clean_name(path.name)
-        yield _file(name, path, path.stat()) if path.is_file() else Member(name, 0, None)
-        return
-    folders = [(str(path), "")]
-    while folders:
-        folder, prefix = folders.pop()
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                name = prefix + clean_name(entry.name)
-                if is_litter(entry.name):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append((entry.path, name + "/"))
-                elif entry.is_file(follow_symlinks=False):
-                    yield _file(name, entry.path, entry.stat())
-                else:
-                    yield Member(name, 0, None)
-
-
-def _file(name: str, path: str | Path, status: os.stat_result) -> Member:
-    stamp = (status.st_mtime_ns, status.st_ctime_ns)
-    return Member(name, status.st_size, lambda: Path(path).open("rb"), stamp)
-
-
-def members_of(archive: "ZipFile", prefix: str = "") -> Iterator[Member]:
-    from zipfile import ZIP_DEFLATED, ZIP_STORED
-
-    from grader.files import decode
-
-    for info in archive.infolist():
-        name = info.filename
-        if not info.flag_bits & ZIP_UTF8_FLAG and not name.isascii():
-            name = decode(info.orig_filename.encode("cp437"))
-        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        if parts and not name.endswith(("/", "\\")):
-            # zipfile inflates the other methods with no bound on memory.
-            is_safe = info.compress_type in (ZIP_STORED, ZIP_DEFLATED)
-            is_file = not stat.S_ISLNK(info.external_attr >> 16)
-            opener = partial(archive.open, info) if is_safe and is_file else None
-            yield Member(prefix + clean_name("/".join(parts)), info.file_size, opener, info.CRC)
-
-
-def is_litter(name: str) -> bool:
-    return name.startswith(".") or name in LITTER
-
-
-def _without_environments(members: list[Member]) -> Iterator[Member]:
-    split = [member.path.split("/") for member in members]
-    homes = {
-        tuple(parts[:index])
-        for parts in split
-        for index, part in enumerate(parts)
-        if part in ENVIRONMENT_MARKS
-    }
-    for member, parts in zip(members, split, strict=True):
-        in_environment = any(
-            part.lower() in ENVIRONMENT_FOLDERS and tuple(parts[:index]) in homes
-            for index, part in enumerate(parts[:-1])
-        )
-        if not in_environment and not any(map(is_litter, parts)):
-            yield member
+def _documents(others: list[Member], kits: set[str]) -> dict[str, bytes]:
+    """Reads as many documents as the limits allow: those nearest the top, the smallest first."""
+    candidates = [
+        member
+        for member in others
+        if suffix_of(member.path) in DOCUMENTS
+        and member.size <= MAX_DOCUMENT_BYTES
+        and not is_kit_file(member.path, kits)
+    ]
+    candidates.sort(key=lambda member: (member.path.count("/"), member.size))
+    documents, room = {}, MAX_ALL_DOCUMENTS_BYTES
+    for member in candidates[:MAX_DOCUMENTS]:
+        if member.size <= room:
+            room -= member.size
+            with suppress(Exception):  # a document is never a reason to hold a submission
+                documents[member.path] = member.read()
+    return dict(sorted(documents.items()))
 
 
 class _Gatherer:
+    """What has been found in one submission so far, and how much of each limit it has used."""
+
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self.unreadable: list[str] = []
+        self.others: list[Member] = []
         self.kits: set[str] = set()
         self.entries = 0
         self.total_bytes = 0
+        self.allowance = Allowance()
 
     def take(self, members: Iterable[Member], depth: int) -> None:
-        listed = []
-        for member in members:
-            self.entries += 1
-            if self.entries > MAX_ENTRIES:
-                raise _OverLimitError(TOO_MANY)
-            if member.path.count("/") > 100:
-                raise _OverLimitError("its folders nest more than 100 deep")
-            if kit := KIT_FILE.fullmatch(member.path):
-                self.kits.add(kit[1])
-            else:
-                listed.append(member)
-        for member in sorted(_without_environments(listed), key=lambda member: member.path):
+        listed = list(islice(members, MAX_ENTRIES + 1))
+        self.entries += len(listed)
+        if self.entries > MAX_ENTRIES:
+            raise _OverLimitError(TOO_MANY)
+        if any(member.path.count("/") > MAX_FOLDER_DEPTH for member in listed):
+            raise _OverLimitError(f"its folders nest more than {MAX_FOLDER_DEPTH} deep")
+        self.kits |= kit_folders(listed)
+        for member in sorted(without_litter(listed), key=lambda member: member.path):
             # Notepad adds .txt to a name without asking.
-            path = member.path[:-4] if member.path.lower().endswith(".txt") else member.path
-            suffix = "." + path.rpartition(".")[2].lower() if "." in path else ""
-            if suffix in UNREADABLE_FORMATS:
+            path = member.path[:-4] if suffix_of(member.path) == ".txt" else member.path
+            if suffix_of(path) in UNREAD_FORMATS:
                 self.unreadable.append(f"{path} is in a format that is not read: use a zip")
-            elif suffix in MAX_BYTES:
-                self._take_file(member, path, suffix, depth)
+            elif suffix_of(path) not in MAX_BYTES:
+                self.others.append(member)
+            elif not KIT_MARK.fullmatch(path):
+                self._take_file(member._replace(path=path), depth)
 
-    def _take_file(self, member: Member, path: str, suffix: str, depth: int) -> None:
-        self.total_bytes += min(member.size, MAX_BYTES[suffix])
-        if self.total_bytes > MAX_TOTAL_BYTES:
-            raise _OverLimitError(f"its code and archives exceed {MAX_TOTAL_BYTES // MB} MB")
+    def _take_file(self, member: Member, depth: int) -> None:
+        suffix = suffix_of(member.path)
+        self._count_bytes(min(member.size, MAX_BYTES[suffix]))
         if len(self.files) + len(self.unreadable) >= MAX_CODE_FILES:
             raise _OverLimitError(f"it has more than {MAX_CODE_FILES} code files")
         try:
-            data = self._read(member, suffix, depth)
-            if suffix == ".zip":
-                self._take_zip(data, path, depth)
+            if member.size > MAX_BYTES[suffix]:
+                raise GraderError(f"it is larger than {MAX_BYTES[suffix] // MB} MB")
+            if suffix in ARCHIVES:
+                self._take_archive(member, depth)
+            elif suffix == ".mlx":
+                self._take_live_script(member)
             else:
-                while self.files.setdefault(path, data) != data:
-                    path = f"again/{path}"  # a zip can hold one name twice
+                self._keep(member.path, member.read())
         except _OverLimitError:
             raise
-        except Exception as error:  # zipfile raises a dozen kinds for a damaged archive
-            self.unreadable.append(f"{path} cannot be read: {clean_name(str(error))[:200]}")
+        except Exception as error:  # the libraries raise a dozen kinds for a damaged archive
+            self.unreadable.append(f"{member.path} cannot be read: {reason(error)}")
 
-    def _take_zip(self, data: bytes, path: str, depth: int) -> None:
-        import zipfile
+    def _take_archive(self, archive: Member, depth: int) -> None:
+        if depth >= MAX_ARCHIVE_DEPTH:
+            raise GraderError(f"archives nest more than {MAX_ARCHIVE_DEPTH} deep")
+        data = _read_archive(archive)
+        folder = archive.path[: archive.path.rfind("/") + 1]
+        if data.endswith(PACK_MARK) and folder in self.kits:
+            return
+        prefix = "" if self.entries == 1 else f"{archive.path}/"
+        members = members_of(io.BytesIO(data), self.allowance)
+        self.take((each._replace(path=prefix + each.path) for each in members), depth + 1)
 
-        if data.count(ZIP_ENTRY) > MAX_ENTRIES:  # zipfile would list them all first
-            raise _OverLimitError(TOO_MANY)
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            is_copy = archive.comment == PACK_MARK and path[: path.rfind("/") + 1] in self.kits
-            if not is_copy:
-                self.take(members_of(archive, "" if self.entries == 1 else f"{path}/"), depth + 1)
+    def _take_live_script(self, script: Member) -> None:
+        """Keeps `a.mlx` as `a.m`, or as `a.mlx/a.m` if there is an `a.m` already."""
+        document = document_in(_read_archive(script))
+        self._count_bytes(document.size)
+        path = script.path[: -len(".mlx")] + ".m"
+        if path in self.files:
+            path = f"{script.path}/{path.rpartition('/')[2]}"
+        self._keep(path, matlab_in(document.read()))
 
-    @staticmethod
-    def _read(member: Member, suffix: str, depth: int) -> bytes:
-        if member.open is None:
-            raise ValueError("it is a link, a special file, or packed by an unusual method")
-        if member.size > MAX_BYTES[suffix]:
-            raise ValueError(f"it is larger than {MAX_BYTES[suffix] // MB} MB")
-        if suffix == ".zip" and depth >= MAX_ZIP_DEPTH:
-            raise ValueError(f"zips nest more than {MAX_ZIP_DEPTH} deep")
-        with member.open() as stream:
-            return stream.read(member.size)
+    def _keep(self, path: str, data: bytes) -> None:
+        while self.files.setdefault(path, data) != data:
+            path = f"again/{path}"  # an archive can hold one name twice
+
+    def _count_bytes(self, size: int) -> None:
+        self.total_bytes += size
+        if self.total_bytes > MAX_TOTAL_BYTES:
+            raise _OverLimitError(f"its code and archives exceed {MAX_TOTAL_BYTES // MB} MB")
+
+
+def _read_archive(archive: Member) -> bytes:
+    data = archive.read()
+    if data.count(ZIP_ENTRY) > MAX_ENTRIES:  # zipfile would list them all first
+        raise _OverLimitError(TOO_MANY)
+    return data

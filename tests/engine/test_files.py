@@ -5,9 +5,13 @@ import os
 
 import pytest
 from helpers import REFERENCE, RIGHT, TEMPLATE, changed, linux_only, statuses, task, write, zipped
+from hypothesis import given
+from hypothesis import strategies as st
 from solutions import MISSING_MEAN, SIX_FILES, notebook, starting_with
 
+from grader.files import decode
 from grader.intake import gathering
+from grader.intake.members import MAX_ENTRIES
 
 POLISH = "# Zażółć gęślą jaźń\n" + starting_with("design_matrix", "błąd_średni = 'ż'")
 
@@ -156,7 +160,7 @@ def test_too_many_entries_or_bytes_are_refused_unread():
     def unread():
         raise AssertionError
 
-    pictures = (gathering.Member(f"{n}.png", 1, unread) for n in range(gathering.MAX_ENTRIES + 1))
+    pictures = (gathering.Member(f"{n}.png", 1, unread) for n in range(MAX_ENTRIES + 1))
     assert "more than 100,000 files" in gathering.gather("s", pictures).unreadable[0]
     large = [gathering.Member(f"{n}.ipynb", 45 * gathering.MB, io.BytesIO) for n in range(9)]
     assert "exceed 400 MB" in gathering.gather("s", large).unreadable[0]
@@ -184,3 +188,57 @@ def test_code_that_is_too_deep_to_parse_costs_its_function(grade):
         RIGHT, "return np.hstack", "a = " + "-(" * 5000 + "1" + ")" * 5000 + "; return np.hstack"
     )
     assert statuses(grade(source)) == {"design_matrix": "error"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1250", "iso8859-2"])
+def test_a_few_accents_are_read_right(grade, encoding):
+    line = "1 / 0  # Śląsk"
+    result = grade({"a.py": starting_with("design_matrix", line).encode(encoding)})
+    assert task(result, "design_matrix").failure.traceback[-1].code == line
+    sheet = "Identifier,Full name,Grade\nParticipant 1,Jan Śląski,\nParticipant 2,Ewa Wąsik,\n"
+    assert decode(sheet.encode(encoding)) == sheet
+
+
+@given(
+    st.sampled_from(["", "# coding: cp1250\n", "<meta charset=utf-16>", "%PDF-", "a" * 300_000]),
+    st.text(),
+)
+def test_valid_utf8_is_read_as_utf8(start, text):
+    assert decode((start + text).encode()) == (start + text).removeprefix("\ufeff")
+
+
+@given(st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf", b"\x89PNG\r\n\x1a\n"]), st.binary())
+def test_any_bytes_give_text(start, data):
+    assert isinstance(decode(start + data), str)
+
+
+def test_files_that_are_not_code_are_listed_and_documents_read(tmp_path):
+    documents = {"answers.TXT": b"1", "notes": b"2", "a.py.bak": b"3", "old/README.md": b"4"}
+    unread = {"report.pdf": "", "long.md": bytes(gathering.MB + 1)}
+    kit = {"README.md": "", "handout.html": "", "fixtures/lab/public.pkl": ""}
+    code = {"content.py.txt": RIGHT, "fixtures/lab/lab.py": ""}
+    litter = {"env/pyvenv.cfg": "", "env/bin/pip": "", ".git/HEAD": "", "~$report.docx": ""}
+    upload = gathering.gather_path(write(tmp_path, documents | unread | kit | code | litter))
+    assert (list(upload.files), upload.unreadable) == (["content.py"], ())
+    assert upload.others == tuple(sorted(documents | unread | kit))
+    assert upload.documents == documents
+
+
+@pytest.mark.parametrize(("count", "size", "kept"), [(600, 1, 100), (20, gathering.MB, 8)])
+def test_many_documents_refuse_nothing(grader, tmp_path, count, size, kept):
+    data = {f"data/{n}.txt": bytes(size) for n in range(count)}
+    write(tmp_path, {"a.zip": zipped({"content.py": RIGHT, "z.md": "answers", **data})})
+    upload = gathering.gather_path(tmp_path)
+    assert (len(upload.others), len(upload.documents)) == (count + 1, kept)
+    assert upload.documents["z.md"] == b"answers"
+    assert grader.grade(tmp_path).score == 6
+
+
+def test_a_document_that_cannot_be_read_is_only_listed():
+    upload = gathering.gather("s", [gathering.Member("link.txt", 0, None)])
+    assert upload == gathering.Upload("s", {}, others=("link.txt",))
+
+
+def test_other_files_and_documents_change_the_digest(tmp_path):
+    steps = [{"a.py": RIGHT}, {"a.pdf": ""}, {"a.md": "1"}, {"a.md": "2"}]
+    assert len({gathering.gather_path(write(tmp_path, step)).digest() for step in steps}) == 4

@@ -12,7 +12,8 @@ from grader.classroom.folder import LEDGER
 from grader.classroom.platforms import canvas, gradescope, moodle
 from grader.classroom.platforms.entries import Entry, Item, give_safe_ids, plain_entry
 from grader.errors import GraderError
-from grader.intake.gathering import Member, clean_name, gather, is_litter, members_at, members_of
+from grader.intake.archives import Allowance, members_of, reason
+from grader.intake.gathering import MAX_BYTES, Member, clean_name, gather, is_litter, members_at
 
 PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
 SYSTEM_FILES = {"Thumbs.db", "desktop.ini"}
@@ -22,10 +23,11 @@ def read_download(path: Path, ours: Collection[Path], files: ExitStack) -> list[
     """Every entry, by id. `ours` are the run's own files, which may lie among the students'."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
-    items = _folder_items(path, ours) if path.is_dir() else _zip_items(path, files)
+    items = _folder_items(path, ours) if path.is_dir() else _archive_items(path, files)
     entries = _recognised(items)
     if entries is None and len(items) == 1 and path.is_dir():
-        entries = _recognised(_inside(path / items[0].name, ours, files))
+        only = next(each for each in path.iterdir() if clean_name(each.name) == items[0].name)
+        entries = _recognised(_inside(only, ours, files))
     entries = entries or [plain_entry(item) for item in items]
     if not entries:
         raise GraderError(f"{path} holds no submissions")
@@ -44,7 +46,7 @@ def _recognised(items: Sequence[Item]) -> list[Entry] | None:
 def _inside(path: Path, ours: Collection[Path], files: ExitStack) -> list[Item]:
     """What a folder's only entry holds: it may be the download itself."""
     try:
-        return _folder_items(path, ours) if path.is_dir() else _zip_items(path, files)
+        return _folder_items(path, ours) if path.is_dir() else _archive_items(path, files)
     except (GraderError, OSError):
         return []
 
@@ -89,19 +91,18 @@ class _OpenedByEachProcess:
         return getattr(self._opened[os.getpid()], name)
 
 
-def _zip_items(path: Path, files: ExitStack) -> list[Item]:
-    import zipfile
-
-    if path.suffix.lower() in (".py", ".ipynb", ".m"):
+def _archive_items(path: Path, files: ExitStack) -> list[Item]:
+    if path.suffix.lower() in (".py", ".ipynb", ".m", ".mlx"):
         raise one_submission(path)
     try:
-        archive = zipfile.ZipFile(cast("IO[bytes]", _OpenedByEachProcess(path, files)))
-        items = _grouped(members_of(archive))
+        file = cast("IO[bytes]", _OpenedByEachProcess(path, files))
+        items = _grouped(members_of(file, Allowance()))
     except PermissionError:
         raise
-    except Exception:  # zipfile raises a dozen kinds for a damaged archive
+    except Exception as error:  # the libraries raise a dozen kinds for a damaged archive
         raise GraderError(
-            f"{path} is neither a folder nor a whole zip: download it again, or unpack it"
+            f"{path} cannot be read: {reason(error)}. "
+            "Unpack it and give the folder, or download it again"
         ) from None
     if len(items) == 1 and items[0].is_folder and items[0].members and not _recognised(items):
         return _grouped(items[0].members())  # the class's own folder was zipped
@@ -127,7 +128,7 @@ def looks_like_one_submission(entries: Sequence[Entry], lab_files: Collection[st
         for entry in entries
         if entry.platform
         or any(item.is_folder for item in entry.items)
-        or entry.name.lower().endswith((".py", ".m", ".ipynb", ".zip"))
+        or entry.name.lower().endswith(tuple(MAX_BYTES))
     ]
     named = sum(name in lab_files for name in with_code)
     return named > 0 and 2 * named >= len(with_code)
