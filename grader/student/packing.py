@@ -2,16 +2,38 @@
 
 import tempfile
 import zipfile
-from pathlib import Path
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from grader import api
 from grader.errors import GraderError
 from grader.files import write_atomically
-from grader.intake.gathering import PACK_MARK, gather_path
+from grader.intake.gathering import PACK_MARK, gather
+from grader.intake.members import (
+    MAX_ARCHIVE_BYTES,
+    MB,
+    Member,
+    clean_name,
+    is_kit_file,
+    kit_folders,
+    members_at,
+    suffix_of,
+)
 from grader.intake.packing import zip_name, zipped
 from grader.lab.course import Course
 from grader.results import Result
+
+ATTACHMENTS = {
+    *(".md", ".txt", ".rst", ".qmd", ".rmd", ".tex", ".bib", ".typ", ".html", ".htm"),
+    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".ppt", ".pptx", ".odp", ".mlx"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".heic", ".bmp", ".tif", ".tiff", ".eps"),
+}
+"""Written answers, reports, pictures and live scripts, which are handed in as they are."""
+FIGURES = "figures/"
+"""Where a lab's `main.py` saves what it draws."""
+MAX_LISTED = 30
 
 
 class Packed(NamedTuple):
@@ -19,19 +41,31 @@ class Packed(NamedTuple):
     files: list[str]
     result: Result
     warnings: list[str]
+    left_out: list[str]
+    """The student's files that are not in the zip. A folder with nothing packed is one entry."""
 
 
 def pack(
     path: Path, *, lab: str | None = None, course: Path | None = None, python: Path | None = None
 ) -> Packed:
     """Writes the zip whatever the verdict: near a deadline, any work is better than none."""
-    upload = gather_path(path)
-    if not upload.files:
+    if not path.exists():
+        raise GraderError(f"{path} does not exist")
+    members = list(members_at(path))
+    # A live script is handed in whole, with its text, in place of the code that it holds.
+    scripts = {member.path for member in members if suffix_of(member.path) == ".mlx"}
+    name = clean_name(path.resolve().name)
+    upload = gather(name, [member for member in members if member.path not in scripts])
+    if not upload.files and not scripts:
         raise GraderError("; ".join(upload.unreadable[:3]) or f"{path} holds no code to pack")
+    kits = kit_folders(members)
+    others = {each for each in (*upload.others, *scripts) if not is_kit_file(each, kits)}
+    attachments = [each for each in members if each.path in others and _is_attachment(each.path)]
+    files = _with_attachments(upload.files, attachments)
     root = Course.for_student(path, course).root
-    content = zipped(upload.files, PACK_MARK)
+    content = zipped(files, PACK_MARK)
     with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, upload.name)  # the verdict is headed with this name
+        draft = Path(folder, path.resolve().name)  # the verdict is headed with this name
         write_atomically(draft / "draft.zip", content)
         result = api.check(draft, lab=lab, course=root, python=python)
     # Only in a kit does the next check know to pass over it. Elsewhere it goes beside the code.
@@ -41,8 +75,44 @@ def pack(
     if target.exists() and not _was_packed(target):
         raise GraderError(f"{target} was not written by `grader pack`: move it away first")
     write_atomically(target, content)
-    left_out = [f"Left out: {problem}." for problem in upload.unreadable]
-    return Packed(target, list(upload.files), result, [*left_out, *_warnings(result)])
+    warnings = [f"Left out: {problem}." for problem in upload.unreadable]
+    if missing := [each.path for each in attachments if each.path not in files]:
+        limit = f"{MAX_ARCHIVE_BYTES // MB} MB"
+        warnings.append(f"Left out as unreadable, or too large for {limit}: {listing(missing)}.")
+    left_out = _by_folder(others - set(files), files)
+    return Packed(target, sorted(files), result, [*warnings, *_warnings(result)], left_out)
+
+
+def listing(paths: Sequence[str]) -> str:
+    """The paths in one line, cut short if they are many."""
+    rest = f" and {len(paths) - MAX_LISTED:,} more" if len(paths) > MAX_LISTED else ""
+    return ", ".join(paths[:MAX_LISTED]) + rest
+
+
+def _is_attachment(path: str) -> bool:
+    return suffix_of(path) in ATTACHMENTS and not path.startswith(FIGURES)
+
+
+def _with_attachments(code: dict[str, bytes], attachments: Iterable[Member]) -> dict[str, bytes]:
+    """The code, and as many attachments as a zip has room for, the smallest first."""
+    files = dict(code)
+    room = MAX_ARCHIVE_BYTES - MB - sum(map(len, code.values()))
+    for member in sorted(attachments, key=lambda member: (member.size, member.path)):
+        room -= member.size + 1024  # the zip adds two headers
+        if room >= 0:
+            with suppress(OSError):
+                files[member.path] = member.read()
+    return files
+
+
+def _by_folder(left_out: Iterable[str], packed: Collection[str]) -> list[str]:
+    """Each path, or in its place the highest folder above it from which nothing was packed."""
+    used = {folder for path in packed for folder in PurePosixPath(path).parents}
+    entries = set()
+    for path in left_out:
+        unused = [folder for folder in PurePosixPath(path).parents[:-1] if folder not in used]
+        entries.add(f"{unused[-1]}/" if unused else path)
+    return sorted(entries)
 
 
 def _was_packed(path: Path) -> bool:

@@ -1,6 +1,6 @@
 import zipfile
 
-from helpers import LAB, RIGHT, TEMPLATE, changed, run_grader, write
+from helpers import LAB, RIGHT, TEMPLATE, changed, run_grader, write, zipped
 
 from grader import check
 from grader.student.packing import pack
@@ -9,7 +9,7 @@ NAME = f"{LAB}-hand-in.zip"
 WRONG = f"{RIGHT}\n\ndef regularized_model_selection(x_train, y_train, x_val, y_val, M, lambda_values):\n    return 1\n"  # noqa: E501
 
 
-def test_the_zip_holds_the_code_and_nothing_else(kit, grader):
+def test_the_zip_holds_the_code_and_no_litter(kit, grader):
     litter = {"env/pyvenv.cfg": "", "env/Scripts/activate_this.py": "", "figures/a.png": ""}
     write(kit, {"content.py": RIGHT, "pomoc/błąd.py": "A = 1", **litter})
     done = run_grader("pack", cwd=kit)
@@ -19,6 +19,49 @@ def test_the_zip_holds_the_code_and_nothing_else(kit, grader):
         assert all(archive.read(name) == (kit / name).read_bytes() for name in names)
     assert names == {"content.py", "pomoc/błąd.py", *(p.name for p in TEMPLATE.glob("*.py"))}
     assert grader.grade(kit / NAME).score == 6
+
+
+def packed_names(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name for name in archive.namelist() if not name.endswith(".py")}
+
+
+def test_reports_are_handed_in_and_the_rest_is_listed(kit):
+    reports = ["answers.md", "Sprawozdanie ż.PDF", "a.docx", "report/a.tex", "report/plot.png"]
+    rest = ["data/a.csv", "data/raw/b.csv", "figures/fit.png", "report/a.aux", "w.npy"]
+    litter = [".notes.md", "~$a.docx", "env/pyvenv.cfg", "env/Lib/LICENSE.txt"]
+    write(kit, {"content.py": RIGHT, **{name: name for name in reports + rest + litter}})
+    for _ in range(2):  # the second run also meets the first one's zip
+        done = run_grader("pack", cwd=kit)
+        assert "\nLeft out data/, figures/, report/a.aux, w.npy\n" in done.stdout
+        assert packed_names(kit / NAME) == set(reports)
+    with zipfile.ZipFile(kit / NAME) as archive:
+        assert all(archive.read(name) == name.encode() for name in reports)
+
+
+def test_outside_a_kit_a_readme_is_the_students_own(tmp_path):
+    packed = pack(write(tmp_path / "work", {"content.py": RIGHT, "README.md": "mine"}), lab=LAB)
+    assert packed_names(packed.path) == {"README.md"}
+
+
+def test_a_live_script_is_handed_in_whole(kit):
+    script = zipped({"matlab/document.xml": "<document/>"})
+    packed = pack(write(kit, {"content.py": RIGHT, "plots.mlx": script}))
+    assert (packed_names(packed.path), packed.result.score) == ({"plots.mlx"}, 6)
+
+
+def test_a_report_inside_an_archive_is_listed(kit):
+    packed = pack(write(kit, {"old.zip": zipped({"content.py": RIGHT, "report.pdf": ""})}))
+    assert (packed.left_out, packed.result.score) == (["old.zip/report.pdf"], 6)
+
+
+def test_a_report_that_does_not_fit_is_warned_of(kit):
+    write(kit, {"content.py": RIGHT, "answers.md": "42"})
+    with (kit / "scan.pdf").open("wb") as file:
+        file.truncate(300 << 20)
+    packed = pack(kit)
+    assert (packed_names(packed.path), packed.result.score) == ({"answers.md"}, 6)
+    assert packed.warnings == ["Left out as unreadable, or too large for 300 MB: scan.pdf."]
 
 
 def test_an_earlier_zip_confuses_nothing_even_when_renamed(kit, grader):
