@@ -1,16 +1,27 @@
-"""`python benchmarks/limits.py`: input just inside and just past each size limit, under caps."""
+"""`python benchmarks/limits.py`: input just inside and just past each size limit, under caps.
 
+With words as arguments, it runs only the inputs whose names hold one of them.
+"""
+
+import gzip
 import json
+import lzma
 import resource
+import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from engine.test_archives import live_script, seven_zipped, tar_header, tarred, zipped_by
 from helpers import LAB, RIGHT, write, zipped
 from solutions import starting_with
+
+from grader.intake.archives import BZIP2, DEFLATE64, LZMA
 
 MB = 1 << 20
 MEMORY, SECONDS = 2048 * MB, 30
@@ -37,6 +48,36 @@ def returning(value: str) -> dict[str, str]:
 
 def staff(name: str, letter: str, size: int) -> dict[str, str]:
     return {"a.py": RIGHT, f"../../{name}": letter * size}
+
+
+def with_zeros(megabytes: int) -> dict[str, str | bytes]:
+    return {"a.py": RIGHT, "a.bin": bytes(megabytes * MB)}
+
+
+def tar_of_empty_files(count: int) -> dict[str, bytes]:
+    return {"a.tgz": gzip.compress(tar_header("a.png") * (count - 1) + tarred({"a.py": RIGHT}, ""))}
+
+
+def tar_with_header(content: bytes, size: int) -> dict[str, bytes]:
+    header = tar_header("a", type=tarfile.XHDTYPE, size=size)
+    return {"a.tgz": gzip.compress(header + content + tarred({"a.py": RIGHT}, ""), 1)}
+
+
+def seven_zip_of_empty_files(count: int) -> dict[str, bytes]:
+    """Written byte by byte, since py7zr needs minutes for so many."""
+
+    def number(value: int) -> bytes:
+        return b"\xff" + struct.pack("<Q", value)
+
+    empty, names = b"\xff" * -(-count // 8), b"\0" + "a.png\0".encode("utf-16-le") * count
+    header = b"\x01\x05" + number(count) + b"\x0e" + number(len(empty)) + empty
+    header += b"\x11" + number(len(names)) + names + b"\0\0"
+    start = struct.pack("<QQL", 0, len(header), zlib.crc32(header))
+    return {"a.7z": b"7z\xbc\xaf'\x1c\0\4" + struct.pack("<L", zlib.crc32(start)) + start + header}
+
+
+def lying_zip(method: int) -> dict[str, bytes]:
+    return {"a.zip": zipped_by(method, {"a.py": bytes(1000 * MB)}, file_size=MB)}
 
 
 # Each input's files, and words that are due in the grades or the error.
@@ -69,6 +110,22 @@ INPUTS = {
     "  4 deep": (lambda: nested(4), "more than 3 deep"),
     "folders 100 deep": (lambda: beside({"d/" * 100 + "b.png": ""}), FULL),
     "  101 deep": (lambda: beside({"d/" * 101 + "b.png": ""}), "more than 100 deep"),
+    "tar: 399 MB once unpacked": (lambda: {"a.tgz": tarred(with_zeros(399))}, FULL),
+    "tar: 400 MB and the code": (lambda: {"a.tgz": tarred(with_zeros(400))}, "than 400 MB"),
+    "tar: 299 MB, not compressed": (lambda: {"a.tar": tarred(with_zeros(299), "")}, FULL),
+    "tar: 99,999 files": (lambda: tar_of_empty_files(99_999), FULL),
+    "tar: a million files": (lambda: tar_of_empty_files(10**6), "100,000 files"),
+    "tar: a header of 4,000 MB": (lambda: tar_with_header(b"", 4000 * MB), "too much memory"),
+    "tar: a header of digits": (lambda: tar_with_header(b"1" * MB, MB), "a.tgz cannot be read"),
+    "tar: 500 archives": (lambda: {f"{n}.txz": lzma.compress(b"?") for n in range(500)}, "damaged"),
+    "7z: 399 MB once unpacked": (lambda: {"a.7z": seven_zipped(with_zeros(399))}, FULL),
+    "7z: 400 MB and the code": (lambda: {"a.7z": seven_zipped(with_zeros(400))}, "than 400 MB"),
+    "7z: a million files": (lambda: seven_zip_of_empty_files(10**6), "100,000 files"),
+    "bomb: 1,000 MB in bzip2": (lambda: lying_zip(BZIP2), "damaged"),
+    "bomb: 1,000 MB in LZMA": (lambda: lying_zip(LZMA), "damaged"),
+    "bomb: 1,000 MB in Deflate64": (lambda: lying_zip(DEFLATE64), "damaged"),
+    "mlx: 3.9 MB of text": (lambda: {"a.py": RIGHT, "b.mlx": live_script(*[""] * 15_000)}, FULL),
+    "mlx: over 4 MB": (lambda: {"b.mlx": live_script(" " * 4 * MB)}, "larger than 4 MB"),
     "a result of 2,000,000 elements": (lambda: returning("np.ones(2_000_000)"), ",5,6,"),
     "  of one more": (lambda: returning("np.ones(2_000_001)"), ",5,6,"),
     "adjustments of 50 MB": (lambda: staff("out/adjustments.yaml", "#", 50 * MB), FULL),
@@ -97,6 +154,8 @@ def outcome(folder: Path) -> str:
 if __name__ == "__main__":
     faults = 0
     for name, (files, due) in INPUTS.items():
+        if not any(word in name for word in sys.argv[1:] or [""]):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             write(Path(folder, "class/s"), files())
             started = time.perf_counter()
