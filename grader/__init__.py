@@ -4,7 +4,12 @@ The names below load on first use: pytest imports this package on every run, and
 under interpreters that have none of its dependencies.
 """
 
-from __future__ import annotations
+import os
+import sys
+
+# `python -m grader` would import a student's click.py or typing.py from the current folder.
+if sys.argv[:1] == ["-m"] and "grader" in getattr(sys, "orig_argv", ()):
+    sys.path[:] = [entry for entry in sys.path if entry != os.getcwd()]  # noqa: PTH109
 
 from importlib import import_module
 from typing import TYPE_CHECKING

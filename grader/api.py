@@ -1,6 +1,6 @@
 """The Python API. The command and the pytest plug-in are thin layers over it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -23,7 +23,7 @@ Location = str | PathLike[str]
 class Grader:
     """Grades many submissions without starting up again for each. Use it in a `with` block.
 
-    With `hidden=False` it is `check`: public cases only, and not confined.
+    With `hidden=False` it is `check`: public cases only, and confined only where the system can.
     """
 
     def __init__(
@@ -35,11 +35,15 @@ class Grader:
         unconfined: bool = False,
         python: Location | None = None,
     ) -> None:
+        self._is_named = course is not None
         self._desk = Desk(
             _settings(None, lab, course, python, hidden=hidden, unconfined=unconfined)
         )
 
     def grade(self, path: Location, *, staff: bool = False) -> Result:
+        course = self._desk.settings.course
+        if not self._is_named and course != Course.bundled():
+            course.refuse_unnamed(Path(path))
         return _grade_at(self._desk, Path(path), staff=staff)
 
     def close(self) -> None:
@@ -58,10 +62,11 @@ def check(
     lab: str | None = None,
     course: Location | None = None,
     python: Location | None = None,
+    unconfined: bool = False,
 ) -> Result:
-    """Runs your own code on the public cases. It is limited, but not confined."""
-    course = Course.for_student(Path(path), Path(course) if course else None).root
-    with Desk(_settings(None, lab, course, python, hidden=False, unconfined=True)) as desk:
+    """Runs a solution on the public cases, confined where the system can confine it."""
+    course = Course.for_check(Path(path), Path(course) if course else None).root
+    with Desk(_settings(None, lab, course, python, hidden=False, unconfined=unconfined)) as desk:
         return _grade_at(desk, Path(path), staff=False)
 
 
@@ -85,8 +90,9 @@ def batch(
     *,
     gradebook: Location | None = None,
     column: str | None = None,
-    adjustments: Location | None = None,
+    adjustments: Location | Sequence[Location] | None = None,
     fresh: bool = False,
+    replace_grades: bool = False,
     lab: str | None = None,
     course: Location | None = None,
     python: Location | None = None,
@@ -99,15 +105,24 @@ def batch(
     Returns a sequence of the staff's records, each read from `out` when it is asked for.
     """
     from grader.classroom.batch import grade_class
+    from grader.classroom.options import Options
 
+    files = [adjustments] if isinstance(adjustments, str | PathLike) else adjustments or ()
+    options = Options(
+        lab=lab,
+        course=Path(course) if course else None,
+        python=Path(python) if python else None,
+        gradebook=Path(gradebook) if gradebook else None,
+        column=column,
+        adjustments=tuple(map(Path, files)),
+    )
     return grade_class(
         Path(path),
         Path(out),
-        _settings(Path(path), lab, course, python, unconfined=unconfined),
-        gradebook=Path(gradebook) if gradebook else None,
-        column=column,
-        adjustments=Path(adjustments) if adjustments else None,
+        options,
+        unconfined=unconfined,
         fresh=fresh,
+        replace_grades=replace_grades,
         jobs=jobs,
         progress=progress,
     )
@@ -121,7 +136,7 @@ def render_html(result: Result, *, staff: bool = False) -> str:
 
 
 def _settings(
-    untrusted: Path | None,
+    graded: Path | None,
     lab: str | None,
     course: Location | None,
     python: Location | None,
@@ -130,12 +145,13 @@ def _settings(
     unconfined: bool,
 ) -> Settings:
     return Settings(
-        course=Course.find(Path(course) if course else None, untrusted=untrusted),
+        course=Course.find(Path(course) if course else None, graded=graded),
         lab=lab,
         hidden=hidden,
-        level="none" if unconfined or not hidden else "full",
+        level="none" if unconfined else "full",
+        may_be_unconfined=not hidden,
         python=Path(python) if python else None,
-        secret=(untrusted,) if untrusted else (),
+        secret=(graded,) if graded else (),
     )
 
 

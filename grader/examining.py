@@ -1,6 +1,6 @@
 """Putting a submission's tasks to their cases, so that one mistake costs once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +17,10 @@ from grader.lab.loaded import Calls, CaseSet, LoadedLab, LoadedTask
 from grader.plain import freeze
 from grader.results import Failure, TaskResult
 
+# An error that its tolerance allows can grow by this factor in a caller's result.
+AMPLIFICATION = 1000
+ROUNDING = 1e-12
+
 
 class Examination:
     def __init__(
@@ -27,35 +31,38 @@ class Examination:
         """With the student's own code throughout."""
         self.final: dict[str, Attempt] = {}
         """The attempts that count."""
+        self._calls = session.use(layout)
+        self._results: dict[str, TaskResult] = {}
         self._charged: set[str] = set()
 
     def run(self, tasks: Sequence[LoadedTask]) -> list[TaskResult]:
-        self.session.use(self.layout)
         # Every public result is in before the first hidden input goes out.
         for task in tasks:
             self.attempts[task.name] = Attempt(task, [])
-            self._add_phase(self.attempts[task.name], task.public, self._stopped())
+            self._add_phase(self.attempts[task.name], task.public)
         for attempt in self.attempts.values():
             # With every group lost through a dependency, only the second attempt can count.
             if attempt.points() or not self._suspects(attempt):
-                self._add_phase(attempt, attempt.task.hidden, self._stopped())
-        return [self._result(attempt) for attempt in self.attempts.values()]
+                self._add_phase(attempt, attempt.task.hidden)
+        for attempt in self.attempts.values():
+            self._settle(attempt)
+        return [self._results[task.name] for task in tasks]
 
-    def _stopped(self) -> list[str]:
-        return [name for name, attempt in self.attempts.items() if attempt.was_stopped()]
-
-    def _add_phase(self, attempt: Attempt, cases: CaseSet | None, stop_at: Collection[str]) -> None:
+    def _add_phase(self, attempt: Attempt, cases: CaseSet | None) -> None:
         task = attempt.task
         if cases is None or attempt.was_stopped():
             return
-        home = self.layout.homes.get(task.name)
-        if home is None:
+        hanging = [name for name in self._called(attempt) if self.attempts[name].was_stopped()]
+        if task.name not in self.layout.homes:
             run = _all_raise(cases, Raised("missing", "no such function was handed in"))
         elif self._lacks_objective(task):
             run = _all_raise(cases, Raised("blocked", "its objective cannot be computed yet"))
+        elif hanging and not attempt.has_stand_ins:  # one time limit is spent, not one a caller
+            run = _all_raise(
+                cases, Raised("error", f"it calls {hanging[0]}, which does not finish")
+            )
         else:
-            hanging = [name for name in stop_at if name in task.needs]
-            run = self.session.run(task.name, cases.calls, task.declared.seconds, hanging)
+            run = self.session.run(task.name, cases.calls, task.declared.seconds)
         verdicts = judge(task, cases, run.results, self._solution(task))
         attempt.phases.append(Phase(run, verdicts))
 
@@ -69,31 +76,77 @@ class Examination:
             return None
         return _StudentFunctions(self.session) if self.lab.folders.is_kit else _reference(self.lab)
 
+    def _settle(self, attempt: Attempt) -> None:
+        """Finds the attempt that counts, after doing so for the tasks that this one builds on."""
+        name = attempt.task.name
+        if name in self.final:
+            return
+        self.final[name] = attempt
+        if attempt.failed_groups():
+            for other in self._replaceable(attempt):
+                self._settle(self.attempts[other])
+        self._results[name] = self._result(attempt)
+
     def _result(self, attempt: Attempt) -> TaskResult:
-        task = attempt.task
-        self.final[task.name] = attempt
         if not attempt.failed_groups():
             return self._own_result(attempt)
-        if not (suspects := self._suspects(attempt) or self._lacks_objective(task)):
-            spoilers = list(filter(self._overwrites_by_itself, self._called(attempt)))
-            return self._spoiled(attempt, spoilers) if spoilers else self._own_result(attempt)
-        if self.lab.folders.is_kit:
+        suspects = self._suspects(attempt) or self._lacks_objective(attempt.task)
+        if suspects and self.lab.folders.is_kit:
             return self._blocked(attempt, suspects)
-        broken = [n for n in task.needs if n in self.final and self.final[n].failed_groups()]
-        return self._regraded(attempt, broken) if broken else self._own_result(attempt)
+        # Where tasks call each other in a circle, the one that is not settled yet pays.
+        settled = [name for name in self._replaceable(attempt) if name in self._results]
+        broken = [name for name in settled if suspects and self.final[name].failed_groups()]
+        if broken:
+            return self._regraded(attempt, broken + self._imprecise(attempt))
+        if spoilers := list(filter(self._overwrites_by_itself, self._called(attempt))):
+            return self._spoiled(attempt, spoilers)
+        if not self.lab.folders.is_kit and (imprecise := self._imprecise(attempt)):
+            second = self._again(attempt.task, imprecise)
+            if second.points() > attempt.points():
+                return self._regraded(attempt, imprecise, second)
+        return self._own_result(attempt)
 
     def _own_result(self, attempt: Attempt) -> TaskResult:
         return task_result(attempt, self.interface.parameters[attempt.task.name])
 
+    def _replaceable(self, attempt: Attempt) -> list[str]:
+        """The tasks whose right versions do not give this one away.
+
+        Those are the ones that it may build on, and later ones that it calls, if the student has
+        written them and they do not build on it.
+        """
+        name, order = attempt.task.name, list(self.attempts)
+        later = [
+            other
+            for other in order[order.index(name) + 1 :]
+            if other in self._calls[name]
+            and name not in self.attempts[other].task.needs
+            and not self.attempts[other].is_unwritten()
+        ]
+        return [other for other in attempt.task.needs if other in self.attempts] + later
+
     def _called(self, attempt: Attempt) -> list[str]:
-        called = {name for phase in attempt.phases for name in phase.run.called}
-        return [name for name in attempt.task.needs if name in called and name in self.attempts]
+        called = self._calls[attempt.task.name]
+        return [name for name in self._replaceable(attempt) if name in called]
+
+    def _imprecise(self, attempt: Attempt) -> list[str]:
+        """Tasks that pass, but whose allowed error may be what this one fails by."""
+        failing = (verdict for phase in attempt.phases for verdict in phase.failing)
+        miss = min(verdict.relative_error() for verdict in failing)
+        return [
+            name
+            for name in self._called(attempt)
+            if miss < 1
+            and not self.attempts[name].failed_groups()
+            and (error := self.attempts[name].largest_error()) > ROUNDING
+            and miss <= AMPLIFICATION * error
+        ]
 
     def _suspects(self, attempt: Attempt) -> list[str]:
         return [name for name in self._called(attempt) if self.attempts[name].failed_groups()]
 
     def _overwrites_by_itself(self, name: str) -> bool:
-        called = self.attempts[name].phases[0].run.called & self.attempts.keys()
+        called = [each for each in (name, *self._calls[name]) if each in self.attempts]
         return [each for each in called if self.attempts[each].changes_arguments()] == [name]
 
     def _blocked(self, attempt: Attempt, causes: list[str]) -> TaskResult:
@@ -103,11 +156,16 @@ class Examination:
 
     def _again(self, task: LoadedTask, stand_ins: list[str]) -> Attempt:
         """This worker holds right code, so nothing but pass or fail may be shown of it."""
-        self.session.use(self.layout, stand_ins)
-        attempt = Attempt(task, [])
-        for cases in (task.public, task.hidden):
-            self._add_phase(attempt, cases, ())
-        return attempt
+        attempts = []
+        for _ in self.session.with_stand_ins(stand_ins):
+            attempt = Attempt(task, [], has_stand_ins=True)
+            attempts.append(attempt)
+            self._add_phase(attempt, task.public)
+            if attempt.points():
+                self._add_phase(attempt, task.hidden)
+            if not attempt.failed_groups() or attempt.timed_out():
+                break
+        return max(attempts, key=Attempt.points)
 
     def _spoiled(self, attempt: Attempt, spoilers: list[str]) -> TaskResult:
         """Overwriting an argument breaks a function's callers, not itself. The first one pays."""
@@ -127,12 +185,14 @@ class Examination:
         self.final[attempt.task.name] = second
         return _passes_with(second, tuple(spoilers))
 
-    def _regraded(self, attempt: Attempt, broken: list[str]) -> TaskResult:
+    def _regraded(
+        self, attempt: Attempt, broken: list[str], second: Attempt | None = None
+    ) -> TaskResult:
         task = attempt.task
-        second = self._again(task, broken)
+        second = second or self._again(task, broken)
         if second.points() >= attempt.points():
             self.final[task.name] = second
-        called = attempt.phases[0].run.called
+        called = self._calls[task.name]
         used = tuple(name for name in broken if name in called) or tuple(broken)
         names = joined(used)
         if not second.failed_groups():

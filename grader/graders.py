@@ -27,13 +27,18 @@ class Settings(Struct, frozen=True, kw_only=True):
     lab: str | None = None
     hidden: bool = True
     level: Level = "full"
+    may_be_unconfined: bool = False
+    """Where the system cannot confine: as for `check`, which has no hidden cases to guard."""
     python: Path | None = None
     secret: tuple[Path, ...] = ()
     """Kept from workers like the course is, even where it lies among the libraries."""
 
     def runner(self) -> Runner:
         course = [*self.course.folders(), *Course.bundled().folders()]
-        return Runner(self.level, python=self.python, secret=(PACKAGE, *course, *self.secret))
+        secret = (PACKAGE, *course, *self.secret)
+        return Runner(
+            self.level, python=self.python, secret=secret, may_be_unconfined=self.may_be_unconfined
+        )
 
 
 class Desk:

@@ -93,7 +93,7 @@ class SubmissionPlugin:
         except (GraderError, OSError) as error:
             raise pytest.UsageError(str(error)) from None
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         if self.result:
             import click
 

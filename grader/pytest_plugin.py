@@ -30,7 +30,7 @@ def _refuse_own_settings(config: pytest.Config, submission: Path) -> None:
     if is_theirs and not Path.cwd().resolve().is_relative_to(submission):
         raise pytest.UsageError(
             f"pytest took its settings from the submission's own {config.inipath}: "
-            "write --submission=PATH, with the = sign, and it will not"
+            "use `grader pytest PATH`, which never reads those"
         )
 
 

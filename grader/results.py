@@ -1,5 +1,6 @@
 """The record of one graded submission. Every report is made from it alone."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,32 @@ FORMAT = 1
 
 Status = Literal["passed", "wrong", "error", "timeout", "missing", "blocked"]
 Outcome = Literal["graded", "needs_review", "grader_error"]
+
+
+class Hold(StrEnum):
+    """Why a result has no grade yet."""
+
+    FILES = "files"
+    LIBRARY_VERSION = "library_version"
+    PYTHON_VERSION = "python_version"
+    MISSING_LIBRARY = "missing_library"
+    OCTAVE = "octave"
+    CONFINEMENT = "confinement"
+    MEMORY = "memory"
+    TIME_TO_LOAD = "time_to_load"
+    BUSY_MACHINE = "busy_machine"
+    STAND_IN = "stand_in"
+    REVIEW_POINTS = "review_points"
+
+
+class Doubt(Struct, frozen=True):
+    """A reason to hold a result: what cost points may not be the student's fault."""
+
+    hold: Hold
+    reason: str
+    """The cause and the remedy, with no text that came from a worker."""
+    detailed: str | None = None
+    """The same with such text. It is used only where no hidden input can be in it."""
 
 
 class Frame(Struct, frozen=True):
@@ -126,6 +153,8 @@ class Result(Struct, frozen=True, kw_only=True):
     max_score: float
     outcome: Outcome = "graded"
     reason: str | None = None
+    hold: Hold | None = None
+    """The kind of reason, where the outcome is "needs_review"."""
     violations: tuple[Violation, ...] = ()
     tasks: tuple[TaskResult, ...] = ()
     earned: float = 0.0

@@ -3,10 +3,11 @@
 import contextlib
 import secrets
 from collections.abc import Iterator
-from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from grader.authoring import history
 from grader.authoring.freezing import TaskFreezer
 from grader.authoring.proofreading import proofread, rehearse
 from grader.authoring.stubs import template_files
@@ -14,36 +15,47 @@ from grader.authoring.workshop import open_workshop
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import Fixture, Interface, read_fixture, solution_digests, write_fixture
+from grader.lab.fixtures import Fixture, solution_digests, write_fixture
 from grader.lab.loaded import LoadedTask
 from grader.lab.modules import LabCodeError
-from grader.lab.solutions import stand_in
+from grader.lab.solutions import stand_in_modules
 
 
-def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int]:
-    """Returns the numbers of public and hidden cases. A new seed changes only the hidden ones."""
+class Built(NamedTuple):
+    public_cases: int
+    hidden_cases: int
+    notes: list[str]
+
+
+def build(folders: LabFolders, seed: int | None = None) -> Built:
+    """A new seed changes only the hidden cases."""
+    earlier = history.earlier_build(folders)
     seed = read_seed(folders) if seed is None else seed
     with open_workshop(folders) as workshop, authors_faults():
         proofread(workshop)
         public, hidden = {}, {}
         for task in workshop.declared.tasks:
-            stand_in(folders, workshop.interfaces["python"].files, task.name)  # checks the order
+            stand_in_modules(folders, workshop.interfaces["python"], task.name)  # checks the order
             freezer = TaskFreezer(workshop, task)
             public[task.name] = freezer.freeze([0])
             hidden[task.name] = freezer.freeze([1, seed], known=public[task.name].cases)
             rehearse(workshop, LoadedTask(task, (), public[task.name], hidden[task.name]))
-    solutions = solution_digests(folders, workshop.interfaces)
-    fixture = Fixture(recipe=workshop.recipe(), solutions=solutions, tasks=public)
-    interfaces = _with_history(workshop.interfaces, folders.fixtures / "public.pkl")
+    interfaces, notes = history.with_history(folders, workshop.interfaces, earlier)
+    template = template_files(folders, interfaces)
+    fixture = Fixture(
+        recipe=workshop.recipe(),
+        solutions=solution_digests(folders, interfaces),
+        tasks=public,
+        interfaces=interfaces,
+        templates=history.template_digests(folders, template, interfaces, earlier),
+    )
+    for path, text in template.items():
+        write_atomically(path, text)
     write_atomically(folders.fixtures / "seed.txt", f"{seed}\n")
     write_fixture(folders.fixtures / "hidden.pkl", replace(fixture, tasks=hidden, seed=seed))
-    write_fixture(folders.fixtures / "public.pkl", replace(fixture, interfaces=interfaces))
-    for path, text in template_files(folders, interfaces).items():
-        write_atomically(path, text)
-    public_count, hidden_count = (
-        sum(len(t.cases) for t in each.values()) for each in (public, hidden)
-    )
-    return public_count, hidden_count
+    write_fixture(folders.fixtures / "public.pkl", fixture)
+    counts = [sum(len(task.cases) for task in each.values()) for each in (public, hidden)]
+    return Built(counts[0], counts[1], notes)
 
 
 @contextlib.contextmanager
@@ -64,19 +76,3 @@ def read_seed(folders: LabFolders) -> int:
     if not text.isdecimal():
         raise GraderError(f"{path} must hold one whole number: run `grader build --seed N`")
     return int(text)
-
-
-def _with_history(interfaces: dict[str, Interface], earlier: Path) -> dict[str, Interface]:
-    """Students keep the given files that they got, so editing one must not zero the class."""
-    before: dict[str, Interface] = {}
-    with contextlib.suppress(GraderError):
-        before = read_fixture(earlier).interfaces
-    merged = {}
-    for language, interface in interfaces.items():
-        old = before[language].given if language in before else {}
-        given = {
-            name: [*(version for version in old.get(name, []) if version != text), text]
-            for name, (text,) in interface.given.items()
-        }
-        merged[language] = replace(interface, given=given)
-    return merged

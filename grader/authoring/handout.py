@@ -3,7 +3,7 @@
 import base64
 import mimetypes
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -19,8 +19,11 @@ from grader.files import decode
 COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
-def handout_body(path: Path) -> str:
-    """CommonMark with tables and $…$. `$$ … $$ (1)` numbers a formula."""
+def handout_body(path: Path, renamed: Mapping[str, str] | None = None) -> str:
+    """CommonMark with tables and $…$. `$$ … $$ (1)` numbers a formula.
+
+    `renamed` maps names that the handout writes as code to those that it should show.
+    """
 
     def formula(latex: str, options: dict[str, Any]) -> str:
         try:
@@ -35,7 +38,13 @@ def handout_body(path: Path) -> str:
     markdown.use(dollarmath_plugin, renderer=formula, label_renderer=_label, double_inline=True)
     tokens = markdown.parse(decode(path.read_bytes()).removeprefix("\ufeff"))
     _embed_images(tokens, path)
+    _rename(tokens, renamed or {})
     return str(markdown.renderer.render(tokens, markdown.options, {}))
+
+
+def _rename(tokens: Sequence[Token], names: Mapping[str, str]) -> None:
+    for code in (t for token in tokens for t in token.children or () if t.type == "code_inline"):
+        code.content = re.sub(r"\w+(\.py)?", lambda name: names.get(name[0], name[0]), code.content)
 
 
 def _label(label: str) -> str:

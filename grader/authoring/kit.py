@@ -24,7 +24,7 @@ PUBLIC_FIXTURES = ("lab.py", "public.pkl")
 ENGINE_FOLDER = "engine"
 OLDEST_PYTHON = (3, 11)
 STAFF_LIBRARIES = (
-    *("landlockpy", "pyseccomp"),  # confinement
+    "ruff",  # tells code for a newer Python from a typo
     *("inflate64", "py7zr"),  # Deflate64 zips and 7z archives
     *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
     *("pyyaml", "tqdm", "tzdata"),  # classes and platforms
@@ -56,7 +56,7 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
     interface = lab.interfaces[language]
     versions = _grading_versions(lab, python)
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.
-    wheel = EngineWheel(without=(*STAFF_LIBRARIES, *PINNED))
+    wheel = EngineWheel((*STAFF_LIBRARIES, *PINNED), (folders.fixtures / "lab.py").read_bytes())
     handout = folders.fixtures / "handout.md"
     values = {
         "title": lab.declared.title,
@@ -78,7 +78,9 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
     }
     if handout.is_file():
         page = templates.get_template("handout.html")
-        texts["handout.html"] = page.render(values, body=handout_body(handout))
+        texts["handout.html"] = page.render(
+            values, body=handout_body(handout, _own_names(lab, language))
+        )
     for path, text in template_files(folders, {language: interface}).items():
         texts[path.relative_to(folders.template(language)).as_posix()] = text
     return {
@@ -90,10 +92,20 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
     }
 
 
+def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:
+    """The handout is written with Python's names. These are the ones of this kit's stubs."""
+    python, own = lab.interfaces["python"], lab.interfaces[language]
+    names = {python.files[task]: own.files[task] for task in own.files}
+    names |= {f"{Path(name).stem}.py": name for name in own.given}
+    for task, parameters in own.parameters.items():
+        names.update(zip(python.parameters[task], parameters, strict=False))
+    return names
+
+
 def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
     """Learned by checking the reference, which also shows that the kit can be passed with them."""
     reference = lab.folders.reference()
-    with Runner("none", python=python) as runner:
+    with Runner("full", python=python, may_be_unconfined=True) as runner:
         result = grade_submission(submission_at(reference), lab, runner)
     if not result.full_marks:
         faults = [f"{task.name}: {advice(task)}" for task in to_fix(result)]

@@ -41,7 +41,11 @@ class Trial(NamedTuple):
 def mutate(folders: LabFolders) -> list[Trial]:
     """Tries every mutant of a lab that is sound."""
     trials = _Trials(folders)
-    return list(map_on_all_cores(lambda _: Runner("none"), trials.run, list(trials.mutants())))
+    return list(
+        map_on_all_cores(
+            lambda _: Runner("full", may_be_unconfined=True), trials.run, list(trials.mutants())
+        )
+    )
 
 
 class _Trials:

@@ -9,7 +9,7 @@ from importlib import metadata
 from grader import __version__
 from grader.errors import GraderError
 from grader.intake.packing import zipped
-from grader.lab.course import FOLDERS, PACKAGE
+from grader.lab.course import FOLDERS, KIT_DECLARATION, PACKAGE
 
 NAME = "labgrader"
 WHEEL = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
@@ -18,13 +18,15 @@ SOLUTIONS = (*FOLDERS, "authoring/starter")
 
 
 class EngineWheel:
-    def __init__(self, without: Collection[str] = ()) -> None:
-        """`without` names dependencies that it must not ask for."""
+    def __init__(self, without: Collection[str] = (), declaration: bytes | None = None) -> None:
+        """It does not ask for the dependencies in `without`. `declaration` is a kit's lab.py."""
         try:
             installed = metadata.distribution(NAME)
         except metadata.PackageNotFoundError:
             raise GraderError(f"{NAME} is not installed: run `pip install .` in it") from None
         files = _engine_files()
+        if declaration is not None:
+            files[f"grader/{KIT_DECLARATION}"] = declaration
         requirements = [
             f"Requires-Dist: {requirement}\n"
             for requirement in installed.requires or ()

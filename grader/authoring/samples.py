@@ -6,8 +6,7 @@ from pathlib import Path
 
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import read_fixture
-from grader.lab.solutions import merged_statements
-from grader.syntax import needed_by
+from grader.syntax import needed_by, unannotated
 
 Files = dict[str, str]
 
@@ -59,7 +58,14 @@ def single_module(folders: LabFolders) -> str:
     """The reference as one file."""
     homes = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
     paths = [folders.reference() / file for file in dict.fromkeys(homes.values())]
-    return "\n\n\n".join(dict.fromkeys(map(ast.unparse, merged_statements(paths)))) + "\n"
+    modules = {path.stem for path in paths} | {"__future__"}
+    statements = [
+        ast.unparse(unannotated(statement))
+        for path in paths
+        for statement in ast.parse(path.read_bytes()).body
+        if not (isinstance(statement, ast.ImportFrom) and statement.module in modules)
+    ]
+    return "\n\n\n".join(dict.fromkeys(statements)) + "\n"
 
 
 def sample_class(folders: LabFolders, mistakes: int) -> dict[str, Files]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from msgspec.structs import replace
-
 from grader.authoring.building import read_seed
 from grader.authoring.stubs import template_files
 from grader.authoring.workshop import Workshop, open_workshop
@@ -42,8 +40,10 @@ def staleness(workshop: Workshop) -> Iterator[str]:
 
 
 def _newest(interfaces: Mapping[str, Interface]) -> dict[str, Interface]:
-    """Without the given files' earlier versions."""
+    """Without earlier names and versions."""
     return {
-        language: replace(each, given={name: texts[-1:] for name, texts in each.given.items()})
+        language: Interface(
+            each.files, each.parameters, {name: texts[-1:] for name, texts in each.given.items()}
+        )
         for language, each in interfaces.items()
     }

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,15 @@ from msgspec import Struct
 
 from grader.authoring.freezing import reference_parts
 from grader.authoring.staleness import REBUILD, staleness
+from grader.authoring.tolerances import contradictions
 from grader.authoring.workshop import Workshop, open_workshop, try_wrong
 from grader.execution.octave.installation import INSTALL, find_octave
+from grader.execution.python.session import PythonSession
 from grader.execution.runner import Runner
 from grader.execution.session import Raised
 from grader.grading import grade_submission
 from grader.intake.gathering import gather_path
+from grader.intake.layout import files_to_survey, find_readings
 from grader.intake.submission import Submission, submission_at
 from grader.judging.catalogue import members, reproduces
 from grader.judging.diagnosis import diagnose
@@ -66,12 +70,12 @@ def validate(folders: LabFolders) -> Validation:
         checks = [
             *(partial(validator.right_solution, path) for path in rights),
             *(partial(validator.template, path) for path in templates),
+            *(partial(validator.stand_in, task) for task in validator.lab.tasks),
             *(partial(validator.speed, task) for task in validator.lab.tasks),
             *(partial(validator.mistake, mistake) for mistake in workshop.mistakes),
         ]
-        findings = list(
-            map_on_all_cores(lambda _: Runner("none"), lambda runner, check: check(runner), checks)
-        )
+        findings = list(map_on_all_cores(_runner, lambda runner, check: check(runner), checks))
+        findings.append(Finding(list(contradictions(workshop, validator.lab))))
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
     if len(distinct) < (wanted := getattr(workshop.cases, "RIGHT_SOLUTIONS", 0)):
@@ -88,6 +92,11 @@ def validate(folders: LabFolders) -> Validation:
         min((finding.wrong for finding in findings if finding.wrong), default=None),
         list(dict.fromkeys(skipped)),
     )
+
+
+def _runner(number: int) -> Runner:
+    """A right solution may be a student's, and must pass confined."""
+    return Runner("full", may_be_unconfined=True)
 
 
 class _Validator:
@@ -111,6 +120,26 @@ class _Validator:
             failure = task.first_failure
             faults.append(f"{task.name}: {failure.problem if failure else advice(task)}")
         return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
+
+    def stand_in(self, task: LoadedTask, runner: Runner) -> Finding:
+        """Runs the right version that takes the place of a student's, as a worker gets it."""
+        submission = submission_at(self.lab.folders.template())
+        interface = self.lab.interfaces["python"]
+        with closing(PythonSession(submission, self.lab, runner)) as session:
+            outlines = session.survey(files_to_survey(submission, interface))
+            session.use(find_readings(outlines, interface).likeliest)
+            next(session.with_stand_ins([task.name]))
+            problems = [
+                verdict.mismatch.explain()
+                for cases in filter(None, (task.public, task.hidden))
+                for run in [session.run(task.name, cases.calls, task.declared.seconds)]
+                for verdict in judge(task, cases, run.results, self.workshop.reference)
+                if verdict.mismatch
+            ]
+        remedy = "mend right/stand_in.py, or keep the task and its helpers in top-level definitions"
+        return Finding(
+            [f"the stand-in for {task.name} fails ({p}): {remedy}" for p in problems[:1]]
+        )
 
     def template(self, path: Path, runner: Runner) -> Finding:
         submission = submission_at(path)

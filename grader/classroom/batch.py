@@ -1,245 +1,253 @@
-"""Grading a class: find what changed, grade that, and write what the instructor hands on."""
+"""Grading a class, in one straight line:
 
-from collections.abc import Callable, Iterator, Sequence
+download + gradebook -> roster -> grade what changed -> raw results -+-> final grades -> files
+                                              decisions, lateness ---+
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from grader.classroom import folder
+from grader.classroom import checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.crew import Crew
-from grader.classroom.keys import Key, environment_digest, grader_digest
-from grader.classroom.ledger import Ledger, Mark, Record, Run
-from grader.classroom.marking import Job, mark, terms_digest
-from grader.classroom.paperwork import Paperwork, read_paperwork
-from grader.classroom.platforms import moodle
-from grader.classroom.platforms.downloads import (
-    looks_like_one_submission,
-    one_submission,
-    read_download,
-)
+from grader.classroom.folder import OutputFolder
+from grader.classroom.keys import Key, current_keys
+from grader.classroom.migration import migrate
+from grader.classroom.options import Options, with_remembered
+from grader.classroom.pages.overview import write_class_pages
+from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.summary import ClassResults, Summary, change, grades_table
-from grader.errors import GraderError
+from grader.classroom.roster import Roster, read_roster
+from grader.classroom.rows import Row
+from grader.classroom.similarity.sketching import sketch
+from grader.classroom.store import FORMAT, Published, RawResult, Run, Score, Store, Version
+from grader.classroom.summary import ClassResults, Summary, changes
 from grader.files import write_atomically
-from grader.graders import Desk, Settings, likeliest_lab
-from grader.intake.submission import Submission, read_submission
+from grader.graders import Desk, Settings
+from grader.intake.submission import read_submission
 from grader.lab.course import Course
-
-if TYPE_CHECKING:
-    from grader.lab.loaded import LoadedLab
-
-SAMPLE = 20
+from grader.lab.loaded import LoadedLab
+from grader.results import Hold
 
 
 def grade_class(
     path: Path,
-    out: Path,
-    settings: Settings,
+    out_path: Path,
+    given: Options,
     *,
-    gradebook: Path | None = None,
-    column: str | None = None,
-    adjustments: Path | None = None,
+    unconfined: bool = False,
     fresh: bool = False,
+    replace_grades: bool = False,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> ClassResults:
-    _check_folders(path, out)
+    checks.check_folders(path, out_path)
     with ExitStack() as stack:
-        ledger = stack.enter_context(Ledger(out))
-        run, notes = _this_run(ledger.last, out, gradebook, column, adjustments)
-        ours = [out.resolve(), *(Path(file) for file in (run.gradebook, run.adjustments) if file)]
+        store, out = stack.enter_context(Store(out_path)), OutputFolder(out_path)
+        if store.format() < FORMAT:
+            migrate(store, out, given, path)
+        last = store.runs.get("last") or Run()
+        options, notes = with_remembered(given, last.options, path)
+        course = Course.find(options.course)
+        if options.gradebook:
+            course.require_named(is_named=options.is_course_named)
+
+        # Read everything, and stop here if anything is amiss.
+        ours = [out_path.resolve(), *filter(None, [options.gradebook]), *options.adjustments]
         entries = read_download(path, ours, stack)
-        stamps = {entry.id: entry.stamp() for entry in entries}
-        changed = [e for e in entries if not _is_same(e, stamps[e.id], ledger.records.get(e.id))]
-        desk = stack.enter_context(Desk(replace(settings, secret=(*settings.secret, out))))
+        versions, earlier = store.versions.all(), store.scores.all()
+        changed = [entry for entry in entries if _has_changed(entry, versions.get(entry.id))]
+        lab_name = checks.lab_of_class(course, given.lab, last.options.lab, changed, out_path)
+        options = replace(options, lab=lab_name)
+        settings = Settings(
+            course=course,
+            lab=lab_name,
+            level="none" if unconfined else "full",
+            python=options.python,
+            secret=(path, out_path),
+        )
+        desk = stack.enter_context(Desk(settings))
         crew = stack.enter_context(closing(Crew(desk, jobs)))
         crew.warm(changed)  # the servers start while the lab loads
-        desk.settings = replace(desk.settings, lab=_lab_name(settings, ledger, entries, changed))
         lab = desk.lab_for([])
-        run = replace(run, lab=lab.name, tasks=tuple(task.name for task in lab.tasks))
-        if ledger.marks and 2 * len(changed) > len(entries):
-            _check_same_lab(path, ledger, entries)
-        if looks_like_one_submission(entries, _file_names(lab)):
-            raise one_submission(path)
-        paperwork = read_paperwork(run, out, lab, entries)
+        checks.check_is_class(path, entries, lab)
+        if not fresh:
+            checks.check_same_class(path, entries, changed, earlier, lab)
+        roster = read_roster(options, out_path, lab, entries)
 
-        environment = environment_digest(desk.runner.python, settings.level)
-        key = Key("", lab.fingerprint[:16], grader_digest(), environment)
-        stale = {entry.id for entry in (paperwork.entries if fresh else changed)}
-        pending = list(_jobs(ledger, paperwork, key, stamps, stale))
-        to_grade = [job.entry for job in pending if job.earlier is None]
+        # Find who is to be graded, and whose files are to be written.
+        keys = current_keys(lab, desk.runner.python, settings.level)
+        stale = {entry.id for entry in (roster.entries if fresh else changed)}
+        to_grade = [
+            entry
+            for entry in roster.entries
+            if entry.id in stale or not _is_current(entry, versions.get(entry.id), keys)
+        ]
+        rows = _standing_rows(store, out, roster, {entry.id for entry in to_grade})
+        to_publish = [entry.id for entry in roster.entries if entry.id not in rows]
+        uploads = publishing.feedback_uploads(roster.entries) if options.is_course_named else {}
+        out.require_ours(_files_to_write(to_publish, options, uploads))
         crew.get_ready(to_grade)
-        gone = _begin(ledger, run, paperwork, pending, stamps)
-        with closing(crew.map(partial(mark, out), pending)) as records:
-            for done, record in enumerate(records, 1):
-                ledger.keep(record)
-                if progress:
-                    progress(done, len(pending))
-        notes += paperwork.notes
-        if settings.course == Course.bundled():
-            notes.append(f"The lab is the bundled {lab.name}. For one of your own, give --course.")
-        return ClassResults(_finish(ledger, run, lab, paperwork, gone, len(to_grade), notes))
 
+        store.runs.update({"last": Run(options, is_finished=False)})
+        store.published.remove(to_publish)
+        store.versions.remove(entry.id for entry in to_grade)
+        store.commit()
+        _clear_away(store, out, last, options, (versions | earlier).keys() - roster.terms.keys())
 
-def _check_folders(path: Path, out: Path) -> None:
-    inner, outer = path.resolve(), out.resolve()
-    rewritten = (outer / folder.STUDENTS, outer / folder.FEEDBACK)
-    if inner == outer or any(map(inner.is_relative_to, rewritten)):
-        raise GraderError(f"reports would be written among the files of {path}: change --out")
-    if out.exists() and not out.is_dir():
-        raise GraderError(f"{out} is a file: --out takes a folder")
+        graded = stack.enter_context(closing(crew.map(partial(_grade, keys[0]), to_grade)))
+        for done, (id, raw) in enumerate(_raw_results(store, to_publish, to_grade, graded), 1):
+            rows[id] = publishing.write_student(out, id, raw, roster.terms[id])
+            store.published.update({id: Published(roster.terms[id].digest(), rows[id])})
+            store.commit(only_if_due=True)
+            if progress:
+                progress(done, len(to_publish))
 
-
-def _this_run(
-    last: Run, out: Path, gradebook: Path | None, column: str | None, adjustments: Path | None
-) -> tuple[Run, list[str]]:
-    """An option that is left out stays as it was, so that forgetting it moves no grade."""
-    run = replace(last, column=column or last.column, is_finished=False)
-    notes = []
-    if gradebook:
-        run = replace(run, gradebook=str(gradebook.parent.resolve() / gradebook.name))
-    elif last.gradebook and not Path(last.gradebook).exists():
-        raise GraderError(f"{last.gradebook}, the last run's gradebook, is gone: give --gradebook")
-    elif last.gradebook:
-        notes.append(f"As in the last run, the gradebook is {last.gradebook}")
-    if adjustments:
-        is_default = adjustments.resolve() == (out / folder.ADJUSTMENTS).resolve()
-        run = replace(run, adjustments=None if is_default else str(adjustments.resolve()))
-    return run, notes
-
-
-def _is_same(entry: Entry, stamp: bytes, record: Record | None) -> bool:
-    if record is None:
-        return False
-    return (bool(stamp) and stamp == record.stamp) or (
-        entry.upload().digest().startswith(record.key.submission)
-    )
-
-
-def _sample(entries: Sequence[Entry]) -> Iterator[Submission]:
-    return (read_submission(entry.upload()) for entry in entries[:: len(entries) // SAMPLE or 1])
-
-
-def _check_same_lab(path: Path, ledger: Ledger, entries: Sequence[Entry]) -> None:
-    """Before a mostly new download replaces grades, which another lab's would turn into none."""
-    tasks, sample = set(ledger.last.tasks), list(_sample(entries))
-    found = [source.defined_names() for each in sample for source in each.sources.values()]
-    if len(sample) > 1 and any(found) and not any(tasks & names for names in found):
-        raise GraderError(
-            f"{path} has none of the functions of {ledger.last.lab}, whose grades are in "
-            f"{ledger.out}: check the download, or change --out"
+        summary = Summary(
+            out=out,
+            rows=[rows[id] for id in sorted(rows)],
+            graded=len(to_grade),
+            absent=roster.absent,
+            notes=[*notes, *roster.notes, *_notes(store, options, roster, keys)],
         )
+        _write_class_files(store, summary, lab, roster, uploads, replace_grades=replace_grades)
+        store.runs.update({"last": Run(options)})
+        store.commit()
+        return ClassResults(summary)
 
 
-def _lab_name(
-    settings: Settings, ledger: Ledger, entries: Sequence[Entry], changed: Sequence[Entry]
-) -> str:
-    name, last = settings.lab, ledger.last.lab
-    if name is None and (last is None or 2 * len(changed) > len(entries)):
-        name = likeliest_lab(settings.course, _sample(entries))
-    if last and last not in settings.course.lab_names():
-        raise GraderError(f"{ledger.out} holds the grades of {last}: give its course as --course")
-    name = settings.course.lab(name or last).name
-    if last not in (None, name):
-        raise GraderError(f"{ledger.out} holds the grades of {last}, not {name}: change --out")
-    return name
+def _has_changed(entry: Entry, version: Version | None) -> bool:
+    if version is None:
+        return True
+    is_untouched = version.stamp and version.stamp == entry.stamp()
+    return not is_untouched and not entry.upload().digest().startswith(version.key.submission)
 
 
-def _file_names(lab: "LoadedLab") -> set[str]:
-    names = [
-        name for each in lab.interfaces.values() for name in (*each.files.values(), *each.given)
-    ]
-    return {name.lower() for name in (*names, *lab.declared.aliases)}
+def _is_current(entry: Entry, version: Version | None, keys: Sequence[Key]) -> bool:
+    """For an entry whose files are unchanged, or that has none."""
+    if version is None or (not entry.items and _has_changed(entry, version)):
+        return False
+    return version.is_reusable and replace(version.key, submission="") in keys
 
 
-def _jobs(
-    ledger: Ledger, paperwork: Paperwork, key: Key, stamps: dict[str, bytes], stale: set[str]
-) -> Iterator[Job]:
-    for entry in paperwork.entries:
-        record, terms = ledger.records.get(entry.id), paperwork.terms[entry.id]
-        if record and (
-            entry.id in stale
-            or replace(record.key, submission="") != key
-            or record.unadjusted.outcome == "grader_error"
-            or (entry.id not in stamps and not _is_same(entry, b"", record))
-            or not folder.has_files(ledger.out, entry.id)
-        ):
-            record = None
-        if record is None or record.terms != terms_digest(terms):
-            yield Job(entry, stamps.get(entry.id, b""), key, terms, record)
-
-
-def _begin(
-    ledger: Ledger, run: Run, paperwork: Paperwork, pending: Sequence[Job], stamps: dict[str, bytes]
-) -> list[str]:
-    """Withdraws each record before its files change, and returns those who left the download."""
-    out = ledger.out
-    gone = sorted(ledger.records.keys() - paperwork.terms.keys())
-    records: dict[str, Record | None] = {
-        id: replace(record, stamp=stamps[id])
-        for id, record in ledger.records.items()
-        if record and record.stamp and stamps.get(id, record.stamp) != record.stamp
+def _standing_rows(
+    store: Store, out: OutputFolder, roster: Roster, to_grade: set[str]
+) -> dict[str, Row]:
+    """Of the students whose files need not be written again."""
+    return {
+        id: published.row
+        for id, published in store.published.all().items()
+        if id in roster.terms
+        and id not in to_grade
+        and published.terms == roster.terms[id].digest()
+        and out.has(folder.student_files(id))
     }
-    records |= {job.entry.id: job.earlier and replace(job.earlier, terms=b"") for job in pending}
-    ledger.begin(run, records | dict.fromkeys(gone))
-    if not ledger.last.is_finished:
-        folder.remove_partial_files(out)
+
+
+def _files_to_write(ids: Iterable[str], options: Options, uploads: Iterable[str]) -> Iterator[str]:
+    yield from folder.CLASS_FILES
+    yield from [options.gradebook.name] if options.gradebook else []
+    yield from (folder.FEEDBACK_ZIPS[platform] for platform in uploads)
+    yield from (name for id in ids for name in folder.student_files(id))
+
+
+def _clear_away(
+    store: Store, out: OutputFolder, last: Run, options: Options, gone: Collection[str]
+) -> None:
+    """Removes what is outdated, and could be handed on by mistake."""
+    if not last.is_finished:
+        out.remove_partial_files()
     for id in gone:
-        folder.remove_files(out, id)
-    if (earlier := ledger.last.gradebook) and earlier != run.gradebook:
-        (out / Path(earlier).name).unlink(missing_ok=True)  # an outdated copy could be uploaded
-    if run.adjustments is None and not (out / folder.ADJUSTMENTS).exists():
-        write_atomically(out / folder.ADJUSTMENTS, STARTER)
-    return gone
+        out.remove(folder.student_files(id))
+    for table in (store.published, store.versions, store.raw_results):
+        table.remove(gone)
+    out.remove(folder.FEEDBACK_ZIPS.values())
+    if last.options.gradebook and last.options.gradebook != options.gradebook:
+        out.remove([last.options.gradebook.name])
+    if not options.adjustments and not out.has([folder.ADJUSTMENTS]):
+        write_atomically(out.path(folder.ADJUSTMENTS), STARTER)
 
 
-def _finish(
-    ledger: Ledger,
-    run: Run,
-    lab: "LoadedLab",
-    paperwork: Paperwork,
-    gone: Sequence[str],
-    graded: int,
-    notes: list[str],
-) -> Summary:
-    from grader.classroom.pages.overview import write_class_page
-
-    out = ledger.out
-    records = {id: record for id in sorted(paperwork.terms) if (record := ledger.records[id])}
-    rows = [record.row for record in records.values()]
-    marks = {id: Mark(r.key, r.terms, r.row.score, r.row.max_score) for id, r in records.items()}
-    changes = [*_changes(ledger, paperwork, marks)]
-    changes += [f"{id}: no longer in the download" for id in gone if id in ledger.marks]
-    files = {"Class page": out / folder.CLASS_PAGE, "Grades": out / folder.GRADES}
-    write_atomically(files["Grades"], grades_table(rows, [task.name for task in lab.tasks]))
-    if gradebook := paperwork.gradebook:
-        filled = out / gradebook.sheet.path.name
-        write_atomically(filled, gradebook.filled({row.id: row for row in rows}))
-        files[f"Upload to {gradebook.platform}"] = filled
-        notes = [*notes, gradebook.account()]
-    files["Feedback"] = moodle.write_feedback(out, paperwork.entries) or out / folder.FEEDBACK
-    files["Adjustments"] = Path(run.adjustments or out / folder.ADJUSTMENTS)
-    write_class_page(out, lab, rows, absent=paperwork.absent, changes=changes)
-    ledger.finish(replace(run, is_finished=True), marks, gone)
-    return Summary(
-        out=out.absolute(),
-        rows=rows,
-        graded=graded,
-        changes=changes,
-        absent=paperwork.absent,
-        notes=notes,
-        files=files,
+def _grade(key: Key, desk: Desk, entry: Entry) -> tuple[Version, RawResult]:
+    """Runs in a helper process."""
+    stamp, upload = entry.stamp(), entry.upload()
+    submission = read_submission(upload)
+    result = desk.grade(submission)
+    version = Version(
+        replace(key, submission=upload.digest()[:32]),
+        # A file that could not be read may be readable next time, with the same stamp.
+        b"" if upload.unreadable else stamp,
+        is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
     )
+    fingerprints = sketch(submission.sources.values()).tobytes()
+    return version, RawResult(result, replace(submission, documents={}), fingerprints)
 
 
-def _changes(ledger: Ledger, paperwork: Paperwork, marks: dict[str, Mark]) -> Iterator[str]:
-    for id, new in marks.items():
-        if (old := ledger.marks.get(id)) is None:
-            yield from [f"{id}: new"] if ledger.marks else []
-        elif old != new:
-            by_hand = paperwork.terms[id].personal.sets_points()
-            yield from filter(None, [change(id, old, new, is_set_by_hand=by_hand)])
+def _raw_results(
+    store: Store,
+    ids: Sequence[str],
+    to_grade: Sequence[Entry],
+    graded: Iterator[tuple[Version, RawResult]],
+) -> Iterator[tuple[str, RawResult]]:
+    """Each new one as it arrives and is stored, and then those that were stored before."""
+    for entry, (version, raw) in zip(to_grade, graded, strict=True):
+        store.raw_results.update({entry.id: raw})
+        store.versions.update({entry.id: version})
+        yield entry.id, raw
+    for id in sorted(set(ids) - {entry.id for entry in to_grade}):
+        yield id, store.raw_result(id)
+
+
+def _notes(store: Store, options: Options, roster: Roster, keys: Sequence[Key]) -> Iterator[str]:
+    if not options.is_course_named:
+        yield f"The lab is the bundled {options.lab}. For one of your own, give --course."
+        if publishing.feedback_uploads(roster.entries):
+            yield "No feedback zip was written: a file for upload needs --course."
+    environments = [version.key.environment for version in store.versions.all().values()]
+    if count := len(environments) - environments.count(keys[0].environment):
+        yield f"{count} results are from a run with --unconfined. --fresh grades them confined."
+
+
+def _write_class_files(
+    store: Store,
+    summary: Summary,
+    lab: LoadedLab,
+    roster: Roster,
+    uploads: Mapping[str, dict[str, str]],
+    *,
+    replace_grades: bool,
+) -> None:
+    """Writes the files about the whole class, and completes the summary."""
+    out, rows = summary.out, summary.rows
+    earlier, versions = store.scores.all(), store.versions.all()
+    scores = {
+        row.id: Score(versions[row.id].key, roster.terms[row.id].digest(), row.score, row.max_score)
+        for row in rows
+    }
+    summary.changes = list(changes(earlier, scores, roster.terms))
+    summary.files |= {"Class page": folder.CLASS_PAGE, "Grades": folder.GRADES}
+    out.write(folder.GRADES, publishing.grades_table(rows, [task.name for task in lab.tasks]))
+    if gradebook := roster.gradebook:
+        filled = gradebook.filled(
+            {id: (each.score, each.max_score) for id, each in scores.items()},
+            {id: (each.score, each.max_score) for id, each in earlier.items()},
+            store.uploaded.all(),
+            replace_all=replace_grades,
+        )
+        store.uploaded.update(filled.replaceable)
+        store.commit()
+        out.write(gradebook.sheet.path.name, filled.text)
+        summary.files[f"Upload to {gradebook.platform}"] = gradebook.sheet.path.name
+        summary.kept, summary.notes = filled.kept, [*summary.notes, *filled.notes]
+    for platform, names in uploads.items():
+        publishing.write_feedback_zip(out, platform, names)
+        summary.files["Feedback"] = folder.FEEDBACK_ZIPS[platform]
+    summary.files.setdefault("Feedback", folder.FEEDBACK)
+    summary.adjustment_files = roster.adjustment_files
+    write_class_pages(summary, lab, lambda id: store.raw_result(id).submission)
+    store.scores.remove(earlier.keys() - scores.keys())
+    store.scores.update({id: score for id, score in scores.items() if score != earlier.get(id)})

@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 FEW = 4
 """So few are graded sooner by one warm server than by starting another."""
-SHARED_MODULES = ("grader.grading", "grader.classroom.pages.code", "charset_normalizer")
+SHARED_MODULES = ("grader.grading",)
 
 
 class Crew:

@@ -1,41 +1,115 @@
-"""Where things lie in a batch's output folder."""
+"""A batch's output folder: where things lie, and which files are ours to replace."""
 
+import contextlib
+import hashlib
 import os
-import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import IO
 
-LEDGER = ".labgrader.sqlite"
+from grader.errors import GraderError
+from grader.files import replacing
+
+DATABASE, WRITTEN = ".labgrader.sqlite", ".labgrader-written"
 FEEDBACK, STUDENTS = "feedback", "students"
 GRADES, CLASS_PAGE, SIMILAR_PAGE = "grades.csv", "index.html", "similar.html"
-ADJUSTMENTS, MOODLE_FEEDBACK = "adjustments.yaml", "moodle-feedback.zip"
-OWN_NAMES = (FEEDBACK, STUDENTS, GRADES, CLASS_PAGE, SIMILAR_PAGE, ADJUSTMENTS, MOODLE_FEEDBACK)
+ADJUSTMENTS = "adjustments.yaml"
+FEEDBACK_ZIPS = {"Moodle": "moodle-feedback.zip", "Canvas": "canvas-feedback.zip"}
+CLASS_FILES = (GRADES, CLASS_PAGE, SIMILAR_PAGE)
+OWN_NAMES = (FEEDBACK, STUDENTS, ADJUSTMENTS, *CLASS_FILES, *FEEDBACK_ZIPS.values())
 
 
-def feedback_path(out: Path, id: str) -> Path:
-    return out.joinpath(FEEDBACK, f"{id}.html")
+def report_file(id: str) -> str:
+    return f"{FEEDBACK}/{id}.html"
 
 
-def staff_path(out: Path, id: str, name: str = "result.json") -> Path:
-    return out.joinpath(STUDENTS, id, name)
+def result_file(id: str) -> str:
+    return f"{STUDENTS}/{id}/result.json"
 
 
-def has_files(out: Path, id: str) -> bool:
-    # Paths as text: pathlib would take a tenth of a regrade's time.
-    paths = (f"{out}/{FEEDBACK}/{id}.html", f"{out}/{STUDENTS}/{id}/result.json")
-    try:
-        return all(os.stat(path).st_size for path in paths)  # noqa: PTH116
-    except OSError:
-        return False
+def code_file(id: str) -> str:
+    return f"{STUDENTS}/{id}/code.html"
 
 
-def remove_files(out: Path, id: str) -> None:
-    feedback_path(out, id).unlink(missing_ok=True)
-    if (out / STUDENTS / id).exists():
-        shutil.rmtree(out / STUDENTS / id)
+def student_files(id: str) -> tuple[str, ...]:
+    return report_file(id), result_file(id), code_file(id)
 
 
-def remove_partial_files(out: Path) -> None:
-    """Those that a killed run was writing."""
-    for folder in (".", FEEDBACK, f"{STUDENTS}/*"):
-        for file in list(out.glob(f"{folder}/.*.partial")):
-            file.unlink()
+class OutputFolder:
+    """Replaces or deletes a file only while it holds exactly what a run wrote.
+
+    The digest of each file is listed before the file takes its place, so a kill loses none.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @cached_property
+    def _written(self) -> set[bytes]:
+        listed = self.root / WRITTEN
+        return set(listed.read_bytes().split()) if listed.exists() else set()
+
+    def path(self, name: str) -> Path:
+        return Path(self._location(name))
+
+    def _location(self, name: str) -> str:
+        # Names are UTF-8 on disk, also where the locale is not.
+        if sys.platform != "win32":
+            name = os.fsdecode(name.encode(errors="surrogateescape"))
+        return f"{self.root}/{name}"
+
+    def has(self, names: Iterable[str]) -> bool:
+        return all(os.access(self._location(name), os.F_OK) for name in names)
+
+    def is_ours(self, name: str) -> bool:
+        path = self.path(name)
+        return path.is_file() and not path.is_symlink() and _digest(path) in self._written
+
+    def require_ours(self, names: Iterable[str]) -> None:
+        """Raises if writing these would replace something that a person wrote or edited."""
+        theirs = [name for name in names if self.has([name]) and not self.is_ours(name)]
+        if theirs:
+            more = f" and {len(theirs) - 3} more" if len(theirs) > 3 else ""
+            raise GraderError(
+                f"{self.root} holds {', '.join(theirs[:3])}{more}, which the grader did not write, "
+                "or which someone has edited: move that away, or change --out"
+            )
+
+    def write(self, name: str, content: str | bytes) -> None:
+        with self.writing(name) as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+    @contextlib.contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        with replacing(self.path(name)) as file:
+            yield file
+            file.flush()
+            self.claim(Path(file.name))
+
+    def claim(self, path: Path) -> None:
+        """Lists this file's content as ours."""
+        if (digest := _digest(path)) not in self._written:
+            self._written.add(digest)
+            with (self.root / WRITTEN).open("ab") as listed:
+                listed.write(b"\n" + digest)
+
+    def remove(self, names: Iterable[str]) -> None:
+        """Removes those that are ours, and a student's folder once it is empty."""
+        for name in filter(self.is_ours, names):
+            self.path(name).unlink()
+            if name.startswith(f"{STUDENTS}/"):
+                with contextlib.suppress(OSError):
+                    self.path(name).parent.rmdir()
+
+    def remove_partial_files(self) -> None:
+        """Those that a killed run was writing."""
+        for folder in (".", FEEDBACK, f"{STUDENTS}/*"):
+            for file in list(self.root.glob(f"{folder}/.[0-9]*-[0-9]*.partial")):
+                file.unlink()
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16].encode()

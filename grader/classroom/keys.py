@@ -6,11 +6,15 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from grader.execution.octave.installation import find_octave
 from grader.lab.course import FOLDERS, PACKAGE
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab
 
 INSTALL_RECORDS = (".dist-info", ".egg-info", ".egg")
 ASK_FOR_PATH = "import sys; print(sys.version.split()[0], *sys.path[1:], sep='\\n')"
@@ -28,7 +32,17 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
         ]
 
 
-def grader_digest() -> str:
+def current_keys(lab: "LoadedLab", python: str, level: str) -> list[Key]:
+    """The key of a result that is graded now, without its submission, then others that still hold.
+
+    A result that was graded unconfined stands, so that leaving that option out moves no grade.
+    """
+    grader, environment = _grader_digest(), _environment_digest(python)
+    levels = dict.fromkeys((level, "none"))
+    return [Key("", lab.fingerprint, grader, f"{environment} {each}") for each in levels]
+
+
+def _grader_digest() -> str:
     digest = hashlib.sha256()
     for folder, folders, files in os.walk(PACKAGE):
         folders[:] = sorted(set(folders) - {"__pycache__", *FOLDERS})
@@ -38,9 +52,9 @@ def grader_digest() -> str:
     return digest.hexdigest()[:16]
 
 
-def environment_digest(python: str, level: str) -> str:
-    """The interpreters, their libraries' versions, Octave and the confinement. Starts no worker."""
-    facts = [level, sys.version, *_libraries(sys.path)]
+def _environment_digest(python: str) -> str:
+    """The interpreters, their libraries' versions and Octave. Starts no worker."""
+    facts = [sys.version, *_libraries(sys.path)]
     if python != sys.executable:
         answer = subprocess.run(
             [python, "-E", "-c", ASK_FOR_PATH], capture_output=True, check=False

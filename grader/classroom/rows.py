@@ -2,7 +2,9 @@
 
 from msgspec import Struct
 
-from grader.results import Outcome, Status
+from grader.classroom.adjustments.applying import Terms
+from grader.classroom.decisions import Decision, pending_decisions
+from grader.results import Outcome, Result, Status, TaskResult
 
 
 class TaskRow(Struct, frozen=True, gc=False):
@@ -28,12 +30,38 @@ class Row(Struct, frozen=True):
     """After rules and adjustments."""
     max_score: float
     earned: float
-    reason: str | None = None
     tasks: tuple[TaskRow, ...] = ()
-    violations: tuple[str, ...] = ()
-    """Those that still stand: a waiver removes them."""
-    flags: tuple[str, ...] = ()
-    """Other things for staff to decide, such as a late mark with no time."""
+    decisions: tuple[Decision, ...] = ()
     is_adjusted: bool = False
     sketch: bytes = b""
     """The code's fingerprints, for finding similar submissions."""
+
+
+def row_of(id: str, result: Result, terms: Terms, sketch: bytes) -> Row:
+    """`result` has the staff's adjustments applied."""
+    return Row(
+        id,
+        terms.name,
+        result.outcome,
+        result.score,
+        result.max_score,
+        result.earned,
+        tasks=tuple(map(_task_row, result.tasks)),
+        decisions=tuple(pending_decisions(result, terms)),
+        is_adjusted=bool(result.adjustments),
+        sketch=sketch,
+    )
+
+
+def _task_row(task: TaskResult) -> TaskRow:
+    failure = task.first_failure
+    return TaskRow(
+        task.name,
+        task.status,
+        task.score,
+        task.max_score,
+        task.mistake,
+        fingerprint=task.staff.fingerprint if task.staff else None,
+        problem=failure.problem[:300] if failure and not task.mistake else None,
+        hint=task.hint if task.mistake else None,
+    )

@@ -1,47 +1,72 @@
-"""What a batch hands back: the results, the table of grades, and an account of the run."""
+"""What a batch hands back: the results, and an account of the run."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import overload
 
 from msgspec import Struct
 
-from grader.classroom.folder import staff_path
-from grader.classroom.ledger import Mark
-from grader.classroom.platforms.sheets import as_text, csv_text
+from grader.classroom.adjustments.applying import Terms
+from grader.classroom.decisions import by_cause
+from grader.classroom.folder import OutputFolder, result_file
 from grader.classroom.rows import Row
+from grader.classroom.store import Score
 from grader.reports.wording import points
 from grader.results import Result, read_result
 
 MAX_LISTED = 12
+MAX_NAMED = 3
 
 
-class Summary(Struct, frozen=True, kw_only=True):
-    out: Path
+class Summary(Struct, kw_only=True):
+    out: OutputFolder
     rows: Sequence[Row]
-    graded: int
+    graded: int = 0
     """The others' results were reused."""
-    changes: Sequence[str]
-    absent: Sequence[str]
-    notes: Sequence[str]
-    files: Mapping[str, Path]
-    """By what each is for."""
+    changes: Sequence[str] = ()
+    absent: Sequence[str] = ()
+    kept: Sequence[str] = ()
+    """A sentence on each grade that a person set in the gradebook, and that stays."""
+    notes: Sequence[str] = ()
+    files: dict[str, str] = {}
+    """The names of files in the output folder, by what each is for."""
+    adjustment_files: Sequence[Path] = ()
 
     def has_grader_errors(self) -> bool:
         return any(row.outcome == "grader_error" for row in self.rows)
 
+    def count_waiting(self) -> int:
+        return sum(bool(row.decisions) for row in self.rows)
+
     def lines(self) -> Iterator[str]:
         count = f"{len(self.rows)} submission{'s' * (len(self.rows) != 1)}"
         yield f"{count}: {self.graded} graded, {len(self.rows) - self.graded} reused."
-        rows = sorted(self.rows, key=lambda row: row.outcome != "grader_error")
-        doubts = [f"{row.id}: {'; '.join(each)}" for row in rows if (each := _doubts(row))]
-        yield from _listed("Need a decision", doubts)
+        causes = [f"{_who(rows)}: {decision.text}" for decision, rows in by_cause(self.rows)]
+        yield from _listed("Need a decision", causes, self.count_waiting())
+        yield from _listed("Set by hand in the gradebook, and kept", self.kept)
         yield from _listed("Changes since the last run", self.changes)
         yield from _listed("Handed in nothing", self.absent)
         yield ""
         yield from self.notes
-        width = max(map(len, self.files)) + 1
-        yield from (f"{f'{purpose}:':{width}} {path}" for purpose, path in self.files.items())
+        paths = [(purpose, self.out.path(name)) for purpose, name in self.files.items()]
+        paths += [("Adjustments", path) for path in self.adjustment_files]
+        width = max(len(purpose) for purpose, _ in paths) + 1
+        for purpose, path in paths:
+            yield f"{f'{purpose}:':{width}} {os.fsencode(path).decode(errors='replace')}"
+
+
+def _who(rows: Sequence[Row]) -> str:
+    names = ", ".join(row.id for row in rows[:MAX_NAMED])
+    return f"{len(rows)} students ({names}, ...)" if len(rows) > MAX_NAMED else names
+
+
+def _listed(title: str, lines: Sequence[str], count: int | None = None) -> Iterator[str]:
+    if lines:
+        yield from ("", f"{title} ({count or len(lines)}):")
+        yield from (f"  {line[:400]}" for line in lines[:MAX_LISTED])
+    if len(lines) > MAX_LISTED:
+        yield f"  and {len(lines) - MAX_LISTED} more, on the class page"
 
 
 class ClassResults(Sequence[Result]):
@@ -49,6 +74,7 @@ class ClassResults(Sequence[Result]):
 
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
+        self._out = OutputFolder(summary.out.root.absolute())
 
     def __len__(self) -> int:
         return len(self.summary.rows)
@@ -60,50 +86,28 @@ class ClassResults(Sequence[Result]):
     def __getitem__(self, index: int | slice) -> Result | list[Result]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        return read_result(staff_path(self.summary.out, self.summary.rows[index].id))
+        return read_result(self._out.path(result_file(self.summary.rows[index].id)))
 
 
-def _doubts(row: Row) -> list[str]:
-    zero = [f"0 by the zero-point rule: {message}" for message in row.violations[:1]]
-    return [*filter(None, [row.reason]), *zero, *row.flags]
+def changes(
+    earlier: Mapping[str, Score], scores: Mapping[str, Score], terms: Mapping[str, Terms]
+) -> Iterator[str]:
+    """A sentence on each score that moved, or that did not although the work is new."""
+    if not earlier:
+        return
+    for id, new in scores.items():
+        old = earlier.get(id)
+        if old is None:
+            yield f"{id}: new"
+        elif (old.score, old.max_score) != (new.score, new.max_score):
+            causes = old.key.differences(new.key)
+            causes += ["adjustments or lateness"] * (old.terms != new.terms)
+            why = f"the {' and the '.join(causes)} changed" if causes else "it was graded again"
+            yield f"{id}: {_grade(old)} -> {_grade(new)}, because {why}"
+        elif old.key.submission != new.key.submission and terms[id].personal.sets_points():
+            yield f"{id}: the submission changed, but points set by hand stand"
+    yield from (f"{id}: no longer in the download" for id in sorted(earlier.keys() - scores.keys()))
 
 
-def _listed(title: str, lines: Sequence[str]) -> Iterator[str]:
-    if lines:
-        yield from ("", f"{title} ({len(lines)}):")
-        yield from (f"  {line[:300]}" for line in lines[:MAX_LISTED])
-    if len(lines) > MAX_LISTED:
-        yield f"  and {len(lines) - MAX_LISTED} more, on the class page"
-
-
-def change(id: str, old: Mark, new: Mark, *, is_set_by_hand: bool) -> str | None:
-    """A sentence on a score that moved, or that did not although the work is new."""
-    causes = old.key.differences(new.key)
-    if (old.score, old.max_score) == (new.score, new.max_score):
-        is_masked = is_set_by_hand and "submission" in causes
-        return f"{id}: the submission changed, but points set by hand stand" if is_masked else None
-    causes += ["adjustments or lateness"] * (old.terms != new.terms)
-    why = f"the {' and the '.join(causes)} changed" if causes else "it was graded again"
-    before, after = (
-        "no grade" if each.score is None else f"{points(each.score)}/{points(each.max_score)}"
-        for each in (old, new)
-    )
-    return f"{id}: {before} -> {after}, because {why}"
-
-
-def grades_table(rows: Sequence[Row], tasks: Sequence[str]) -> str:
-    shown: dict[float | None, str] = {None: ""}
-
-    def cell(value: float | None) -> str:
-        if value is not None and value not in shown:  # a class has few different scores
-            shown[value] = points(value)
-        return shown[value]
-
-    table = [["id", "name", "score", "max_score", "outcome", *tasks, "reason"]]
-    for row in rows:
-        scores = {task.name: task.score for task in row.tasks}
-        who = (as_text(row.id), as_text(row.name))
-        grade = (cell(row.score), cell(row.max_score), row.outcome)
-        parts = (cell(scores.get(task)) for task in tasks)
-        table.append([*who, *grade, *parts, as_text("; ".join(_doubts(row)))])
-    return csv_text(table)
+def _grade(score: Score) -> str:
+    return "no grade" if score.score is None else f"{points(score.score)}/{points(score.max_score)}"

@@ -45,10 +45,12 @@ def build(seed: int | None, lab: str | None, course: Path | None) -> None:
 
     # Never the bundled course by default: from the wrong folder, that would change the install.
     for folders in Course.find(course or Path.cwd()).labs(lab):
-        public, hidden = building.build(folders, seed)
+        public, hidden, notes = building.build(folders, seed)
         click.echo(
             f"{folders.name}: {public} public and {hidden} hidden cases in {folders.fixtures}"
         )
+        for note in notes:
+            click.echo(f"  {note}")
 
 
 @click.command()

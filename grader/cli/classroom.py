@@ -1,5 +1,6 @@
 """Commands for instructors."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,30 @@ def grade(path: Path, json_file: Path | None, html_file: Path | None, **options:
     return 3 if result.outcome == "grader_error" else 0
 
 
+@click.command("pytest", context_settings={"ignore_unknown_options": True})
+@click.argument("path", type=common.PATH)
+@click.argument("pytest_options", nargs=-1, type=click.UNPROCESSED)
+@common.lab
+@common.course
+@common.unconfined
+def grade_with_pytest(
+    path: Path,
+    pytest_options: tuple[str, ...],
+    lab: str | None,
+    course: Path | None,
+    unconfined: bool,
+) -> int:
+    """Grade one submission as pytest's tests. Other options go to pytest."""
+    import pytest
+
+    # Left to find its own settings, pytest could take the submission's, which can run code.
+    options = ["-c", os.devnull, "--rootdir=.", "-p", "no:cacheprovider", f"--submission={path}"]
+    named = {"--submission-lab": lab, "--submission-course": course}
+    options += [f"{option}={value}" for option, value in named.items() if value]
+    options += ["--submission-unconfined"] * unconfined
+    return int(pytest.main([*options, *pytest_options]))
+
+
 @click.command()
 @click.argument("path", metavar="CLASS", type=common.PATH)
 @click.option("--out", type=common.PATH, required=True, help="The folder for grades and reports.")
@@ -37,9 +62,13 @@ def grade(path: Path, json_file: Path | None, html_file: Path | None, **options:
 )
 @click.option("--column", metavar="TITLE", help="The assignment to fill, where Canvas has several.")
 @click.option(
-    "--adjustments", type=common.PATH, help="Your decisions. By default, OUT/adjustments.yaml."
+    "--adjustments",
+    type=common.PATH,
+    multiple=True,
+    help="A file of decisions, beside OUT/adjustments.yaml. May be repeated.",
 )
-@click.option("--fresh", is_flag=True, help="Grade everyone again, even where nothing changed.")
+@click.option("--fresh", is_flag=True, help="Grade everyone again, even if it is another class.")
+@click.option("--replace-grades", is_flag=True, help="Also fill cells that someone set by hand.")
 @click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")
 @common.lab
 @common.course
@@ -76,19 +105,21 @@ def report(file: Path, html_file: Path | None, staff: bool) -> None:
 def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
     """Grade a sample class and say where the reports are."""
     from grader.authoring.samples import sample_class
+    from grader.classroom.folder import OutputFolder
     from grader.execution.confinement import CannotConfineError
-    from grader.files import write_atomically
     from grader.lab.course import Course
     from grader.lab.reading import read_declaration
 
     found = Course.find(course)
     folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)
-    students = out / "class" / folders.name
-    for name, files in sample_class(folders, mistakes=8).items():
-        for file, text in files.items():
-            write_atomically(students / name / file, text)
+    students = OutputFolder(out / "class" / folders.name)
+    sample = sample_class(folders, mistakes=8)
+    files = {f"{name}/{file}": text for name in sample for file, text in sample[name].items()}
+    students.require_ours(name for name in files if not _holds(students.path(name), files[name]))
+    for name, text in files.items():
+        students.write(name, text)
     options = {
-        "path": students,
+        "path": students.root,
         "out": out / folders.name,
         "lab": folders.name,
         "course": found.root,
@@ -97,6 +128,10 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
         return int(context.invoke(batch, **options))
     except CannotConfineError:  # the sample class is the course's own code
         return int(context.invoke(batch, **options, unconfined=True))
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
 
 
 @contextmanager
@@ -116,4 +151,4 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         yield progress
 
 
-COMMANDS = [grade, batch, report, demo]
+COMMANDS = [grade, grade_with_pytest, batch, report, demo]

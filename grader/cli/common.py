@@ -1,18 +1,25 @@
 """Options and output that several commands share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from grader.errors import GraderError
+
 if TYPE_CHECKING:
     from grader.results import Result
 
 PATH = click.Path(path_type=Path)
+RESULT_START = re.compile(rb'\{\s*"format": ?\d+,\s*"lab"')
+REPORT_START = re.compile(rb"<!doctype html>.*<footer>labgrader ", re.DOTALL)
 
 lab = click.option("--lab", metavar="NAME", help="The lab, where the files do not tell.")
 course = click.option(
-    "--course", type=PATH, help="The course. By default this folder, or else the bundled course."
+    "--course",
+    type=PATH,
+    help="The course's folder, or `bundled`. By default this folder, or else the bundled course.",
 )
 python = click.option("--python", type=PATH, help="Run the code under this interpreter.")
 unconfined = click.option(
@@ -29,6 +36,9 @@ def show(result: "Result", json_file: Path | None = None, html_file: Path | None
     from grader.reports.terminal import summary
     from grader.results import to_json
 
+    for path, start in ((json_file, RESULT_START), (html_file, REPORT_START)):
+        if path and path.is_file() and path.stat().st_size and not start.match(path.read_bytes()):
+            raise GraderError(f"{path} exists, and is no earlier report: give another name")
     click.echo(summary(result))
     if json_file:
         write_atomically(json_file, to_json(result))

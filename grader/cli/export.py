@@ -23,10 +23,13 @@ def export(
     from grader.lab.course import Course
 
     found = Course.find(course)
-    write_bundle(found.lab(lab), out, library)
+    found.require_named(is_named=course is not None)
+    memory = write_bundle(found.lab(lab), out, library)
     click.echo(f"Upload {out} as the autograder in {platform.title()}. It holds the answers.")
-    if found == Course.bundled():
-        click.echo("Anyone can read a bundled lab: for real grades, see `grader new --from`.")
+    click.echo(
+        f"In its settings, give the container at least {memory} MB. In a smaller one, code that "
+        "needs more memory than there is gets no grade until you decide."
+    )
 
 
 COMMANDS = [export]

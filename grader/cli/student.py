@@ -14,6 +14,7 @@ from grader.cli import common
 @common.lab
 @common.course
 @common.python
+@common.unconfined
 @common.json_file
 @common.html_file
 def check(

@@ -8,10 +8,9 @@ from typing import TypeVar
 
 import msgspec
 
-from grader.execution.process import Process
-from grader.execution.watchdog import Watch, Watchdog
-from grader.results import Status
-from grader.worker import wire
+from grader.execution.process import Process, has_exited
+from grader.execution.watchdog import Breach, Stop, Watch, Watchdog
+from grader.worker import protocol
 
 Reply = TypeVar("Reply")
 # What reading and thawing a forged or cut message can raise.
@@ -19,12 +18,11 @@ GARBLED = (ValueError, TypeError, LookupError, OverflowError, RecursionError, ms
 
 
 class StoppedError(Exception):
-    """The worker is gone. `last_words` is the last message that it sent, which may say where."""
+    """The worker is gone. Its last reply may say where it was."""
 
-    def __init__(self, message: str, *, is_timeout: bool = False, last_words: bytes = b"") -> None:
+    def __init__(self, cause: Stop, message: str, last_reply: bytes = b"") -> None:
         super().__init__(message)
-        self.status: Status = "timeout" if is_timeout else "error"
-        self.last_words = last_words
+        self.cause, self.last_reply = cause, last_reply
 
 
 class Worker:
@@ -41,29 +39,41 @@ class Worker:
         """Send, receive and decode inside this block, under one time limit."""
         watch = Watch(self.process, seconds, self._memory, ask_where=self._is_python)
         self._last_head = b""
-        problem = None
+        breach = None
         try:
             with self._watchdog.watching(watch):
                 yield
         except (EOFError, OSError):
-            problem = _exit_message(self.close())
+            breach = watch.breach or self._ending()
         except GARBLED:
-            problem = "it wrote into the grader's channel to the worker"
-        if watch.breach or problem:
+            breach = Breach(Stop.GARBLED, "it wrote into the grader's channel to the worker")
+        if watch.failure:
             self.close()
-            is_timeout, message = watch.breach or (False, problem or "")
-            raise StoppedError(message, is_timeout=is_timeout, last_words=self._last_head)
+            raise RuntimeError("the watchdog could not measure the worker") from watch.failure
+        if breach := watch.breach or breach:
+            self.close()
+            raise StoppedError(*breach, self._last_head)
 
-    def send(self, operation: str, body: bytes = b"", /, **arguments: object) -> None:
-        wire.send(self.process.requests, pickle.dumps((operation, arguments), protocol=4), body)
+    def _ending(self) -> Breach:
+        """Why the worker closed its channel."""
+        has_ended = has_exited(self.process.pid)
+        status = self.close()
+        if status == -9 and has_ended:
+            return Breach(Stop.BUSY_MACHINE, "the system killed it, as when memory runs short")
+        if status in (-9, 0) or status not in {-number for number in signal.Signals}:
+            return Breach(Stop.EXIT, "it ended the whole program instead of returning")
+        return Breach(Stop.CRASH, f"it crashed the whole program ({signal.Signals(-status).name})")
+
+    def send(self, request: object, body: bytes = b"") -> None:
+        protocol.send(self.process.requests, pickle.dumps(request, protocol=4), body)
 
     def receive(self, kind: type[Reply]) -> tuple[Reply, bytes]:
-        self._last_head, body = wire.receive(self.process.replies)
+        self._last_head, body = protocol.receive(self.process.replies)
         return msgspec.json.decode(self._last_head, type=kind), body
 
-    def ask(self, kind: type[Reply], seconds: float, operation: str, **arguments: object) -> Reply:
+    def ask(self, kind: type[Reply], seconds: float, request: object) -> Reply:
         with self.limited(seconds):
-            self.send(operation, **arguments)
+            self.send(request)
             return self.receive(kind)[0]
 
     def close(self) -> int:
@@ -71,9 +81,3 @@ class Worker:
             return 0
         self.is_alive = False
         return self.process.finish()
-
-
-def _exit_message(status: int) -> str:
-    if status in (-9, 0) or status not in {-number for number in signal.Signals}:
-        return "it ended the whole program instead of returning"
-    return f"it crashed the whole program ({signal.Signals(-status).name})"

@@ -14,8 +14,8 @@ from grader.lab.course import PACKAGE
 Level = Literal["full", "user", "none"]
 
 MUST_REFUSE: dict[Level, tuple[str, ...]] = {
-    "full": ("read", "environment", "write", "signal", "network", "process"),
-    "user": ("read", "environment", "write", "signal"),
+    "full": ("read", "environment", "change", "write", "signal", "network", "process"),
+    "user": ("read", "environment", "change", "signal", "network", "process"),
     "none": (),
 }
 
@@ -37,14 +37,14 @@ def restrictions(
 ) -> Restrictions:
     if level == "none":
         return Restrictions()
-    if level == "user":
-        return Restrictions(None, _filter_if_available(), _own_user(server, readable, secret))
     try:
         from grader.execution.syscalls import syscall_filter
 
         program = syscall_filter()
     except (ImportError, OSError, RuntimeError) as error:
         raise CannotConfineError(f"libseccomp is not usable ({error})") from None
+    if level == "user":
+        return Restrictions(None, program, _own_user(server, readable, secret))
     from grader.execution.filesystem import ruleset
 
     interpreter = server.describe()
@@ -55,21 +55,6 @@ def restrictions(
     return Restrictions(rules, program)
 
 
-def _filter_if_available() -> bytes:
-    """Some containers refuse seccomp, and only trying it tells."""
-    from grader.worker.lockdown import Lockdown
-
-    try:
-        from grader.execution.syscalls import syscall_filter
-
-        program = syscall_filter()
-        trial = Lockdown(1 << 28, program)
-        subprocess.run(["/bin/true"], preexec_fn=lambda: trial.apply(None), check=True)
-    except (ImportError, OSError, RuntimeError, subprocess.SubprocessError):
-        return b""
-    return program
-
-
 def _own_user(server: ForkServer, readable: Sequence[Path], secret: Sequence[Path]) -> int:
     """A user id that no account has, once it is seen to reach the libraries and no secret."""
     import pwd
@@ -77,12 +62,10 @@ def _own_user(server: ForkServer, readable: Sequence[Path], secret: Sequence[Pat
     if os.geteuid() != 0:
         raise CannotConfineError("only root can run it as another user")
     taken = {account.pw_uid for account in pwd.getpwall()}
-    # The odd id after it is for the process that ends whatever a worker leaves running.
-    even = range(20_000 + 2 * (os.getpid() % 20_000), 65_000, 2)
-    user = next(uid for uid in even if taken.isdisjoint((uid, uid + 1)))
+    user = next(uid for uid in range(20_000 + os.getpid() % 40_000, 65_000) if uid not in taken)
     interpreter = server.describe()
-    prefixes = tuple(interpreter["prefixes"])
-    libraries = [Path(entry) for entry in interpreter["path"] if entry.startswith(prefixes)]
+    prefixes = tuple(interpreter.prefixes)
+    libraries = [Path(entry) for entry in interpreter.path if entry.startswith(prefixes)]
     try:
         # As its owner, a worker could put a link in the place of a folder that root empties.
         os.chown(server.scratch, 0, user)

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from landlockpy import AccessFS, AccessNet, Ruleset
+
+from grader.worker.protocol import Interpreter
 
 SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/lib", "/nix/store"),
@@ -19,14 +20,14 @@ ARRANGE = AccessFS.MAKE_REG | AccessFS.MAKE_DIR | AccessFS.REMOVE_FILE | AccessF
 
 
 def ruleset(
-    interpreter: dict[str, Any], scratch: Path, *, readable: Iterable[Path], secret: Iterable[Path]
+    interpreter: Interpreter, scratch: Path, *, readable: Iterable[Path], secret: Iterable[Path]
 ) -> int:
     """The descriptor of a Landlock ruleset. `secret` paths are cut out of all that it allows."""
-    prefixes = [Path(prefix) for prefix in interpreter["prefixes"]]
+    prefixes = [Path(prefix) for prefix in interpreter.prefixes]
     # Not all of the import path: an editable install puts the course on it.
     on_path = {
         Path(entry).resolve()
-        for entry in interpreter["path"]
+        for entry in interpreter.path
         if entry.endswith("-packages") or any(Path(entry).parent == p / "lib" for p in prefixes)
     }
     libraries = [prefix / name for prefix in prefixes for name in ("lib", "lib64")]

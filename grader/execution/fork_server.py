@@ -7,7 +7,7 @@ import select
 import socket
 import subprocess
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grader.execution.process import (
     BOOT,
@@ -19,6 +19,7 @@ from grader.execution.process import (
     new_scratch,
 )
 from grader.worker import scratch
+from grader.worker.protocol import Interpreter
 
 START_SECONDS = 300
 
@@ -38,7 +39,7 @@ class ForkServer:
         self.scratch = new_scratch()
         self.restrictions = Restrictions()
         self._owner = os.getpid()
-        self._description: dict[str, Any] | None = None
+        self._description: Interpreter | None = None
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.settimeout(START_SECONDS)
         with theirs:
@@ -54,7 +55,7 @@ class ForkServer:
                 start_new_session=True,
             )
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Interpreter:
         """The interpreter's versions and folders. Waits until the server is warm."""
         if self._description is None:
             message = self._control.recv(1 << 17)

@@ -9,6 +9,7 @@ from grader.execution.runner import Runner
 from grader.execution.session import CannotGradeError, Session
 from grader.intake.submission import Submission
 from grader.lab.loaded import LoadedLab
+from grader.results import Hold
 
 
 def _octave_session(submission: Submission, lab: LoadedLab, runner: Runner) -> Session:
@@ -28,15 +29,21 @@ def open_session(
 ) -> tuple[str, Submission, Session]:
     """The submission's language, its files in that language, and a session for them."""
     if not submission.sources:
-        raise CannotGradeError("; ".join(submission.unreadable[:3]) or "it has no code files")
+        raise CannotGradeError(
+            Hold.FILES, "; ".join(submission.unreadable[:3]) or "it has no code files"
+        )
     languages = {source.language for source in submission.sources.values()}
     if len(languages) > 1:
         languages = submission.languages(task.name for task in lab.tasks) or {"python"}
     if len(languages) > 1:
-        raise CannotGradeError(f"it has solutions in {' and '.join(sorted(languages))}: keep one")
+        raise CannotGradeError(
+            Hold.FILES, f"it has solutions in {' and '.join(sorted(languages))}: keep one"
+        )
     language = languages.pop()
     if language not in lab.interfaces:
-        raise CannotGradeError(f"it is written in {language}, which this lab does not take")
+        raise CannotGradeError(
+            Hold.FILES, f"it is written in {language}, which this lab does not take"
+        )
     sources = {path: each for path, each in submission.sources.items() if each.language == language}
     submission = replace(submission, sources=sources)
     return language, submission, BACK_ENDS[language](submission, lab, runner)

@@ -7,6 +7,7 @@ import site
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -58,6 +59,8 @@ def environment(python: str, folder: Path) -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
+        # Or each thread would set aside memory of its own, and count against the limit.
+        "MALLOC_ARENA_MAX": "1",
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "Agg",
         # Finding the fonts takes seconds, so the list is kept between runs.
@@ -82,6 +85,18 @@ def kill_group(pid: int) -> None:
         for kill in (os.kill, os.killpg):
             with contextlib.suppress(OSError):
                 kill(pid, signal.SIGKILL)
+
+
+def has_exited(pid: int) -> bool:
+    """Whether a child that nobody has waited for yet ends by itself within a moment."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        for _ in range(200):
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.002)
+    return False
 
 
 def close_all(*streams: IO[bytes] | socket.socket) -> None:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from grader.errors import GraderError
 from grader.execution.channel import StoppedError, Worker
@@ -18,6 +18,7 @@ from grader.execution.process import cannot_start
 from grader.execution.spawning import Spawner
 from grader.execution.watchdog import Watchdog
 from grader.intake.submission import IMPORT_LINE
+from grader.worker.protocol import Describe, Interpreter, Probe, Probed
 
 # Slow to import, so each combination that a class uses gets a server that has it loaded.
 LIBRARIES = {
@@ -56,13 +57,16 @@ class Runner:
         python: Path | None = None,
         secret: Sequence[Path] = (),
         spawn: bool = sys.platform != "linux",
+        may_be_unconfined: bool = False,
     ) -> None:
-        if spawn and level != "none":
+        """With `may_be_unconfined`, a system that cannot give `level` gives limits only."""
+        if spawn and level != "none" and not may_be_unconfined:
             raise CannotConfineError("this system is not Linux")
+        self._may_be_unconfined = may_be_unconfined
         found = shutil.which(python) if python else sys.executable
         if found is None:
             raise GraderError(f"{python} is not a program: --python takes a Python interpreter")
-        self.level = level
+        self.level: Level = "none" if spawn else level
         self.python = os.path.abspath(found)  # noqa: PTH100 - a link is how a venv is recognised
         self.versions: dict[str, str] = {}
         self.proven: tuple[str, ...] = ()
@@ -88,11 +92,18 @@ class Runner:
         self.warm(profile)
         server = self._servers[profile]
         if profile not in self._ready:
-            server.restrictions = restrictions(
-                self.level, server, readable=profile.readable, secret=self._secret
-            )
-            self._accept(server.describe())
-            self._prove(server)
+            try:
+                server.restrictions = restrictions(
+                    self.level, server, readable=profile.readable, secret=self._secret
+                )
+                self._accept(server.describe())
+                self._prove(server)
+            except CannotConfineError:
+                if self.proven or not self._may_be_unconfined:
+                    raise
+                self.level = "none"
+                self._retire(profile)
+                return self.launcher(profile)
             self._ready.add(profile)
         return server
 
@@ -108,10 +119,10 @@ class Runner:
                 resource.prlimit(process.pid, resource.RLIMIT_DATA, (memory, memory))
         if self._spawner and not command:
             try:
-                hello = worker.ask(dict[str, Any], TRUSTED_SECONDS, "hello")
+                hello = worker.ask(Interpreter, TRUSTED_SECONDS, Describe())
             except StoppedError:
                 raise cannot_start(self.python, "") from None
-            process.pid = hello["pid"]
+            process.pid = hello.pid
             self._accept(hello)
         return worker
 
@@ -120,8 +131,8 @@ class Runner:
         for server in self._servers.values():
             server.pin()
 
-    def _accept(self, interpreter: dict[str, Any]) -> None:
-        self.versions = interpreter["versions"]
+    def _accept(self, interpreter: Interpreter) -> None:
+        self.versions = interpreter.versions
         for name, oldest in OLDEST.items():
             if version_tuple(self.versions[name]) < oldest:
                 raise cannot_start(self.python, f"it has {name} {self.versions[name]}")
@@ -129,25 +140,30 @@ class Runner:
     def _prove(self, server: ForkServer) -> None:
         if self.level == "none":
             return
-        with tempfile.NamedTemporaryFile(prefix="labgrader-probe-") as canary:
-            courses = [path for path in self._secret if path.name == "fixtures"]
-            answers = [file for path in courses for file in path.glob("*/hidden.pkl")]
-            secrets = [canary.name, *map(str, answers)]
-            worker = Worker(
-                server.start(PROBE_MEMORY), self._watchdog, PROBE_MEMORY, is_python=True
-            )
-            try:
-                refused = worker.ask(
-                    dict[str, bool], TRUSTED_SECONDS, "probe", secrets=secrets, outside=canary.name
-                )
-            except StoppedError:
-                raise CannotConfineError("the system did not accept the restrictions") from None
-            finally:
-                worker.close()
-                self._watchdog.close()  # a process may fork once it has its proof
-        if allowed := [name for name in MUST_REFUSE[self.level] if not refused[name]]:
+        courses = [path for path in self._secret if path.name == "fixtures"]
+        answers = [str(file) for path in courses for file in path.glob("*/hidden.pkl")]
+        worker = Worker(server.start(PROBE_MEMORY), self._watchdog, PROBE_MEMORY, is_python=True)
+        try:
+            with tempfile.TemporaryDirectory(prefix="labgrader-probe-") as folder:
+                Path(folder).chmod(0o1777)  # like /tmp
+                canary = Path(folder, "canary")
+                canary.touch(0o600)
+                libraries = server.describe().library_files
+                request = Probe([str(canary), *answers], str(canary), libraries)
+                found = worker.ask(Probed, TRUSTED_SECONDS, request)
+        except StoppedError:
+            raise CannotConfineError("the system did not accept the restrictions") from None
+        finally:
+            worker.close()
+            self._watchdog.close()  # a process may fork once it has its proof
+        if allowed := [name for name in MUST_REFUSE[self.level] if name not in found.refused]:
             raise CannotConfineError(f"a test worker got past the guard for: {', '.join(allowed)}")
-        self.proven = tuple(name for name, was_refused in refused.items() if was_refused)
+        if found.obstacle:
+            raise CannotConfineError(
+                f"a test worker was refused what right code needs ({found.obstacle}); Python and "
+                "the temporary folder must be on a Linux file system, so in WSL not under /mnt"
+            )
+        self.proven = tuple(found.refused)
 
     def _retire(self, profile: Profile) -> None:
         self._ready.discard(profile)

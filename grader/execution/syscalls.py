@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import socket
+import tempfile
 import termios
 from functools import cache
 
@@ -70,7 +71,7 @@ def syscall_filter() -> bytes:
     allow_when("prlimit64", 0, 0)
     allow_when("prctl", 0, PR_SET_NAME)
     allow_when("socketpair", 1, socket.SOCK_STREAM, mask=0xF)
-    with os.fdopen(os.memfd_create("filter"), "w+b") as program:
+    with tempfile.TemporaryFile() as program:
         rules.export_bpf(program)
         program.seek(0)
         return program.read()

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,19 +21,33 @@ TICKS_TO_SAY_WHERE = 10
 # What the kernel spends on handing out memory depends more on the machine than on the code.
 KERNEL_SHARE = 0.2
 MAX_THREADS = 64
+LIBRARY_MEMORY = 512 << 20
 MAX_SCRATCH_BYTES = 64 << 20
 MAX_SCRATCH_FILES = 1000
 # Far beyond any honest delay. It ends a worker that the other measures cannot see.
 WALL_FACTOR = 100
 
 
+class Stop(Enum):
+    """Why a worker ended before it replied."""
+
+    TIME = auto()
+    MEMORY = auto()
+    SPACE = auto()
+    """Threads or scratch files."""
+    BUSY_MACHINE = auto()
+    CRASH = auto()
+    EXIT = auto()
+    GARBLED = auto()
+
+
 class Breach(NamedTuple):
-    is_timeout: bool
+    cause: Stop
     message: str
 
 
 def memory_breach(memory: int) -> Breach:
-    return Breach(False, f"it needed more than the memory limit of {memory >> 20} MB")
+    return Breach(Stop.MEMORY, f"it needed more than the memory limit of {memory >> 20} MB")
 
 
 class Watch:
@@ -41,6 +56,8 @@ class Watch:
     def __init__(self, process: Process, seconds: float, memory: int, *, ask_where: bool) -> None:
         self.process, self.seconds, self.memory = process, seconds, memory
         self.breach: Breach | None = None
+        self.failure: Exception | None = None
+        """What kept the watchdog from measuring. The worker was then killed."""
         self._grace = TICKS_TO_SAY_WHERE if ask_where and sys.platform != "win32" else 0
         self._started = time.monotonic()
         self._usage: psutil.Process | None = None
@@ -63,8 +80,8 @@ class Watch:
         import psutil
 
         if time.monotonic() - self._started > WALL_FACTOR * max(self.seconds, 1):
-            return Breach(True, f"it did not finish within its time limit of {self.seconds:g} s")
-        with contextlib.suppress(psutil.Error):
+            return Breach(Stop.BUSY_MACHINE, "it got too little of the processor to finish")
+        with contextlib.suppress(psutil.NoSuchProcess):
             is_first = self._usage is None
             usage = self._usage = self._usage or psutil.Process(self.process.pid)
             times = usage.cpu_times()
@@ -73,7 +90,7 @@ class Watch:
                 self._first_cpu = cpu
             # Waiting for a busy processor or disk is not idling. Only Linux tells them apart.
             if sys.platform == "linux":
-                is_idle = usage.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                is_idle = not _has_runnable_thread(self.process.pid)
             else:
                 is_idle = cpu - self._last_cpu < TICK / 50
             self._idle += TICK * is_idle
@@ -83,22 +100,36 @@ class Watch:
 
     def _time_breach(self, cpu: float) -> Breach | None:
         if cpu > self.seconds:
-            return Breach(True, f"it did not finish within its time limit of {self.seconds:g} s")
+            return Breach(
+                Stop.TIME, f"it did not finish within its time limit of {self.seconds:g} s"
+            )
         if self._idle > self.seconds + 1:
-            return Breach(True, f"it slept or waited past its time limit of {self.seconds:g} s")
+            return Breach(
+                Stop.TIME, f"it slept or waited past its time limit of {self.seconds:g} s"
+            )
         return None
 
     def _space_breach(self, usage: "psutil.Process") -> Breach | None:
-        if sys.platform != "linux" and usage.memory_info().rss > self.memory:
-            return memory_breach(self.memory)  # Linux refuses the allocation itself
+        # Linux itself refuses most allocations past the limit, but not shared mappings.
+        if usage.memory_info().rss > self.memory + LIBRARY_MEMORY * (sys.platform == "linux"):
+            return memory_breach(self.memory)
         if usage.num_threads() > MAX_THREADS:
-            return Breach(False, f"it started more than the limit of {MAX_THREADS} threads")
+            return Breach(Stop.SPACE, f"it started more than the limit of {MAX_THREADS} threads")
         # Counting writes also catches files that were deleted but are still open.
-        written = usage.io_counters().write_bytes if sys.platform == "linux" else 0
+        written = 0
+        with contextlib.suppress(Exception):  # some kernels lack the counters, or garble them
+            written = usage.io_counters().write_bytes if sys.platform == "linux" else 0
         if written > 4 * MAX_SCRATCH_BYTES or _is_overfull(self.process.scratch):
             limits = f"{MAX_SCRATCH_BYTES >> 20} MB or {MAX_SCRATCH_FILES} files"
-            return Breach(False, f"it wrote more than the scratch limit of {limits}")
+            return Breach(Stop.SPACE, f"it wrote more than the scratch limit of {limits}")
         return None
+
+
+def _has_runnable_thread(pid: int) -> bool:
+    with contextlib.suppress(OSError):
+        threads = Path(f"/proc/{pid}/task").glob("*/stat")
+        return any(each.read_bytes().rpartition(b") ")[2][:1] in b"RD" for each in threads)
+    return True  # a thread has just ended
 
 
 def _is_overfull(scratch: Path) -> bool:
@@ -143,9 +174,14 @@ class Watchdog:
 
     def _run(self) -> None:
         while not self._closed.wait(TICK):
-            with self._lock, contextlib.suppress(OSError):
-                if self._watch:
-                    self._watch.tick()
+            with self._lock:
+                if watch := self._watch:
+                    try:
+                        watch.tick()
+                    except Exception as error:  # a worker that is not watched must not run
+                        watch.failure = error
+                        with contextlib.suppress(OSError):
+                            watch.process.kill()
 
     def close(self) -> None:
         """Ends the thread until it is next needed."""

@@ -1,6 +1,7 @@
 """`grader export gradescope`: the zip that Gradescope builds an autograder from."""
 
 import sys
+import zipfile
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -12,6 +13,7 @@ from grader.authoring.packaging import NAME, EngineWheel
 from grader.authoring.staleness import require_current
 from grader.errors import GraderError
 from grader.files import write_atomically
+from grader.hosting.container import OVERHEAD_MB
 from grader.hosting.report import ungraded_json
 from grader.intake.packing import zipped
 from grader.lab.course import LabFolders
@@ -19,15 +21,24 @@ from grader.lab.loaded import LoadedLab
 
 SCRIPTS = Path(__file__).parent / "scripts"
 IMAGE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "extra": ""}
+LARGEST_CONTAINER_MB = 6144
 UNFINISHED = "the grader itself did not finish; the work is not at fault"
 
 
-def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) -> None:
-    """`libraries` are for students to import, beyond those that the grader itself needs."""
+def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) -> int:
+    """Returns the megabytes that the container needs. `libraries` are for students to import."""
     if out.suffix != ".zip" or out.is_dir():
         raise GraderError(f"{out} cannot be the bundle: give --out a file name that ends in .zip")
+    pins = pinned(libraries)
+    if out.exists() and not _is_bundle(out):
+        raise GraderError(f"{out} exists and is not a bundle: move it away, or change --out")
     require_current(folders)
     lab, wheel = LoadedLab(folders, hidden=True), EngineWheel()
+    if lab.memory_mb + OVERHEAD_MB > LARGEST_CONTAINER_MB:
+        raise GraderError(
+            f"the lab allows {lab.memory_mb} MB, more than Gradescope can give: set memory_mb to "
+            f"{LARGEST_CONTAINER_MB - OVERHEAD_MB} or less in lab.py, and in the handout"
+        )
     facts = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "wheel": wheel.name,
@@ -44,13 +55,18 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
     }
     files: dict[str, bytes | str] = {
         **scripts,
-        "requirements.txt": "".join(f"{pin}\n" for pin in pinned(libraries)),
+        "requirements.txt": "".join(f"{pin}\n" for pin in pins),
         "fallback.json": ungraded_json("grader_error", UNFINISHED),
         wheel.name: wheel.content,
     }
     for path in _course_files(lab):
         files[f"course/{path.relative_to(folders.course).as_posix()}"] = path.read_bytes()
     write_atomically(out, zipped(files, mode=lambda name: 0o755 if name in scripts else 0o600))
+    return lab.memory_mb + OVERHEAD_MB
+
+
+def _is_bundle(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "fallback.json").exists()
 
 
 def _course_files(lab: LoadedLab) -> Iterator[Path]:

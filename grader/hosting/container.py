@@ -1,8 +1,10 @@
 """What runs in Gradescope's container. `home` is its /autograder folder."""
 
+import contextlib
 from pathlib import Path
 
 import click
+import psutil
 from msgspec.structs import replace
 
 from grader.errors import GraderError
@@ -16,13 +18,14 @@ from grader.reports.terminal import summary
 from grader.reports.wording import environment_line
 from grader.results import Result
 
-# The container has 768 MB. The rest is for the grader, its fork servers and the platform.
-WORKER_MEMORY_MB = 384
+OVERHEAD_MB = 384
+"""What the grader, its fork servers and the platform need beside a worker."""
+MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def grade(home: Path) -> None:
     with _confined_desk(home) as desk:
-        result = _grade_at(desk, home / "submission")
+        result = _grade_at(desk, home / "submission", home)
     write_atomically(home / "results" / "results.json", results_json(result))
     _log(result)
 
@@ -32,7 +35,7 @@ def rehearse(home: Path) -> None:
     with _confined_desk(home) as desk:
         lab = desk.lab_for([])
         for language in lab.interfaces:
-            result = _grade_at(desk, lab.folders.reference(language))
+            result = _grade_at(desk, lab.folders.reference(language), home)
             _log(result)
             if not result.full_marks:
                 raise GraderError(
@@ -40,11 +43,20 @@ def rehearse(home: Path) -> None:
                 )
 
 
-def _grade_at(desk: Desk, path: Path) -> Result:
+def _grade_at(desk: Desk, path: Path, home: Path) -> Result:
     lab = desk.lab_for([])
-    memory = min(lab.declared.memory_mb, WORKER_MEMORY_MB)
-    lab.declared = replace(lab.declared, memory_mb=memory)
+    # Past the container's memory the platform kills the whole run. Below the lab's, work is held.
+    available = max(_container_memory_mb(home.parent) - OVERHEAD_MB, 128)
+    lab.memory_mb = min(lab.declared.memory_mb, available)
     return desk.grade(submission_at(path))
+
+
+def _container_memory_mb(root: Path) -> int:
+    sizes = [psutil.virtual_memory().total]
+    for path in MEMORY_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # "max" means no limit
+            sizes.append(int((root / path).read_bytes()))
+    return min(sizes) >> 20
 
 
 def _confined_desk(home: Path) -> Desk:

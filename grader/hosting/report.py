@@ -17,13 +17,13 @@ SETTINGS = {
     "visibility": "visible",
     "stdout_visibility": "hidden",
 }
-NO_GRADE = "This is not a grade. If you cannot mend it yourself, tell the course staff."
+NO_GRADE = "The score shown is not a grade. If you cannot mend it yourself, tell the course staff."
 
 
 def results_json(record: Result) -> bytes:
     result = redacted(record)
     if result.score is None:
-        return ungraded_json(result.outcome, result.reason or "")
+        return ungraded_json(result.outcome, result.reason or "", result.earned)
     return _encoded(
         score=result.score,
         output="\n".join(map(inert, _overview(result))),
@@ -32,10 +32,11 @@ def results_json(record: Result) -> bytes:
     )
 
 
-def ungraded_json(outcome: str, reason: str) -> bytes:
-    """With no score anywhere: a test that has only a status is there for information."""
+def ungraded_json(outcome: str, reason: str, earned: float = 0.0) -> bytes:
+    """Gradescope refuses a result without a score, so this has what the work is sure to earn."""
     why = sentence(inert(reason))
     return _encoded(
+        score=earned,
         output=f"Not graded yet. {why}\n{NO_GRADE}",
         tests=[{"name": "Not graded yet", "status": "failed", "output": why}],
         extra_data={"outcome": outcome},

@@ -1,34 +1,24 @@
-"""Which function of which file answers each task."""
+"""Which definition in which file answers each task."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from grader.intake.submission import Submission, plain_stem
 from grader.lab.fixtures import Interface
+from grader.worker.protocol import Definition, Outline
 
-
-class Definition(Struct, frozen=True):
-    line: int
-    text: str
-    """Equal for two copies of one function."""
-    parameters: list[str] | None = None
-    """None where they cannot be read, as after a syntax error."""
-    optional: int = 0
-    is_stub: bool = False
-
-
-class Outline(Struct, frozen=True):
-    """What a language's back end reads from a file without running it."""
-
-    functions: dict[str, Definition]
-    strays: list[int] = []
-    """The lines of top-level statements that the zero-point rule forbids."""
-    changed_line: int | None = None
-    """For a given file: where it first differs from what was given."""
+MAX_VERSIONS = 4
+OLDER_COPY = re.compile(
+    r"(?<![a-z])(old(er)?|bak|backups?|drafts?|copy|kopia|star[aey]|scratch|tests?|tmp|temp|untitled"
+    r"|wip|archive|brudnopis)(?![a-z])"
+)
 
 
 class Home(Struct, frozen=True):
+    """Where a task was written."""
+
     path: str
     function: str
     definition: Definition
@@ -37,69 +27,126 @@ class Home(Struct, frozen=True):
 
 
 class Layout(Struct, frozen=True):
+    """One way to read a submission."""
+
     homes: dict[str, Home]
     notes: list[str]
-    doubt: str | None = None
-    """Why a person has to look before there can be a grade."""
 
 
-def worth_surveying(submission: Submission, interface: Interface) -> dict[str, list[str]]:
+class Readings(Struct, frozen=True):
+    likeliest: Layout
+    others: list[Layout]
+    """With other versions of the functions, where the submission has some."""
+    differences: str
+    """Names the versions."""
+    is_clear: bool
+    """Whether the names of the files and parameters show that the likeliest one is meant."""
+
+
+def files_to_survey(submission: Submission, interface: Interface) -> dict[str, list[str]]:
     """The files that the layout or the rule depends on, each with its given versions, if any."""
-    given = {plain_stem(name): versions for name, versions in interface.given.items()}
-    stems = {*given, *map(plain_stem, interface.files.values())}
+    given = {name.casefold(): versions for name, versions in interface.given.items()}
+    untouched = {text for versions in given.values() for text in versions}
+    stems = set(map(plain_stem, interface.files.values()))
+    names = [name for task in interface.files for name in interface.names_of(task)]
     return {
-        path: [] if source.cells else given.get(plain_stem(path), [])
+        path: versions
         for path, source in submission.sources.items()
-        if source.text not in given.get(plain_stem(path), [])
-        and (plain_stem(path) in stems or any(task in source.text for task in interface.files))
+        for versions in [given.get(path.rpartition("/")[2].casefold(), [])]
+        if source.text not in untouched
+        and (versions or plain_stem(path) in stems or any(name in source.text for name in names))
     }
 
 
-def find_layout(
-    submission: Submission, outlines: Mapping[str, Outline], interface: Interface
-) -> Layout:
-    homes, notes, doubts = {}, [], []
-    stems = {path: plain_stem(path) for path in outlines}
-    for task, file in interface.files.items():
-        candidates = _candidates(task, outlines, stems, interface)
-        if len(candidates) > 1:
-            paths = " and ".join(home.path for home in candidates[:4])
-            doubts.append(f"{task} is written differently in {paths}: keep one")
-        elif candidates:
-            home = homes[task] = candidates[0]
-            if home.is_named and home.path.rpartition("/")[2] != file:
-                notes.append(f"{home.path} was graded as {file}.")
-    written = {task for task, home in homes.items() if not home.definition.is_stub}
-    if len(written) < len(interface.files):
-        doubts += submission.unreadable
-    if not homes and not doubts:
-        doubts.append("none of the lab's functions was found in its files")
-    notes += [f"Left out: {problem}." for problem in submission.unreadable]
-    return Layout(homes, list(dict.fromkeys(notes)), "; ".join(doubts[:3]) or None)
+def find_readings(outlines: Mapping[str, Outline], interface: Interface) -> Readings:
+    versions = {task: _versions(task, outlines, interface) for task in interface.files}
+    versions = {task: homes for task, homes in versions.items() if homes}
+    count = min(max(map(len, versions.values()), default=1), MAX_VERSIONS)
+    likeliest, *others = (
+        _layout(
+            {task: homes[min(n, len(homes) - 1)] for task, homes in versions.items()}, interface
+        )
+        for n in range(count)
+    )
+    contested = [
+        task
+        for task, (first, *rest) in versions.items()
+        for home in rest
+        if home.definition.text != first.definition.text
+        and _doubtfulness(task, home, interface) == _doubtfulness(task, first, interface)
+    ]
+    several = contested or [task for task, homes in versions.items() if len(homes) > 1]
+    differences = [_difference(task, versions[task]) for task in dict.fromkeys(several)]
+    return Readings(likeliest, others, "; ".join(differences[:3]), is_clear=not contested)
 
 
-def _candidates(
-    task: str, outlines: Mapping[str, Outline], stems: Mapping[str, str], interface: Interface
-) -> list[Home]:
+def _layout(homes: dict[str, Home], interface: Interface) -> Layout:
+    notes = [
+        f"{home.path} was graded as {interface.files[task]}."
+        for task, home in homes.items()
+        if home.is_named and home.path.rpartition("/")[2] != interface.files[task]
+    ]
+    return Layout(homes, list(dict.fromkeys(notes)))
+
+
+def _difference(task: str, homes: Sequence[Home]) -> str:
+    paths = list(dict.fromkeys(home.path for home in homes[:MAX_VERSIONS]))
+    if len(paths) == 1:
+        return f"{task} is defined more than once in {paths[0]}: keep one"
+    return f"{task} is written differently in {' and '.join(paths)}: keep one"
+
+
+def _versions(task: str, outlines: Mapping[str, Outline], interface: Interface) -> list[Home]:
+    """The likeliest first."""
     own_stem = plain_stem(interface.files[task])
     found = [
-        Home(path, task, outline.functions[task], stems[path] == own_stem)
+        Home(path, name, definition, plain_stem(path) == own_stem)
         for path, outline in outlines.items()
-        if task in outline.functions
-    ] or [
+        for name in interface.names_of(task)
+        for definition in _meant(task, outline.functions.get(name, []), interface)
+    ]
+    # In the template's layout, a file imports the tasks that it calls.
+    other_stems = set(map(plain_stem, interface.files.values())) - {own_stem}
+    imports = [home for home in found if _imports_a_file(home, outlines, interface)]
+    found = [home for home in found if home not in imports] or [
         home
         for path, outline in outlines.items()
-        if stems[path] == own_stem and (home := _renamed(task, path, outline, interface))
+        if plain_stem(path) == own_stem and (home := _renamed(task, path, outline, interface))
     ]
-    found = [home for home in found if not home.definition.is_stub] or found
+    found = [home for home in found if not home.definition.is_stub] or found[:1]
+    found = [home for home in found if not home.definition.is_assigned] or found
     # A copy pasted into another task's file is that task's helper.
-    other_stems = set(map(plain_stem, interface.files.values())) - {own_stem}
-    found = [home for home in found if stems[home.path] not in other_stems] or found
-    found.sort(key=lambda home: (not home.is_named, len(home.path), home.path))
-    distinct: dict[str, Home] = {}
-    for home in found:
-        distinct.setdefault("" if home.definition.is_stub else home.definition.text, home)
-    return list(distinct.values())
+    found = [home for home in found if plain_stem(home.path) not in other_stems] or found
+    found.sort(key=lambda h: (_doubtfulness(task, h, interface), not h.is_named, len(h.path)))
+    return found
+
+
+def _meant(task: str, definitions: list[Definition], interface: Interface) -> list[Definition]:
+    """The last definition in a file counts, unless it reuses the name for something else."""
+    written = [each for each in definitions if not each.is_stub] or definitions
+    written = [each for each in written if not each.is_assigned] or written
+    wanted = len(interface.parameters[task])
+    callable_so = [
+        each
+        for each in written
+        if each.parameters is None
+        or len(each.parameters) - each.optional <= wanted <= len(each.parameters)
+    ] or written
+    named_so = [each for each in callable_so if interface.accepts(task, each.parameters)]
+    # A later one with other parameter names may be a rewrite or another function.
+    return named_so[-1:] + [each for each in callable_so[-1:] if each not in named_so]
+
+
+def _imports_a_file(home: Home, outlines: Mapping[str, Outline], interface: Interface) -> bool:
+    words = home.definition.text.split() if home.definition.is_assigned else []
+    stems = {plain_stem(path) for path in (*outlines, *interface.files.values())}
+    return words[:1] == ["from"] and words[1].rpartition(".")[2].casefold() in stems
+
+
+def _doubtfulness(task: str, home: Home, interface: Interface) -> tuple[bool, bool]:
+    """Of two versions, the one with less of this is the one that the student meant."""
+    is_older = bool(OLDER_COPY.search(home.path.casefold()))
+    return is_older, not interface.accepts(task, home.definition.parameters)
 
 
 def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> Home | None:
@@ -107,14 +154,29 @@ def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> Ho
     is_alone = list(interface.files.values()).count(interface.files[task]) == 1
     wanted = interface.parameters[task]
     others = {
-        name: definition
-        for name, definition in outline.functions.items()
-        if name not in interface.files and definition.parameters is not None
+        name: definitions[-1]
+        for name, definitions in outline.functions.items()
+        if name not in interface.files and definitions[-1].parameters is not None
     }
-    by_spelling = [
-        name for name in others if name.casefold().replace("_", "") == task.replace("_", "")
-    ]
+    by_spelling = [name for name in others if _letters(name) == _letters(task)]
     by_names = [name for name, each in others.items() if each.parameters == wanted]
     by_count = [name for name, each in others.items() if len(each.parameters or ()) == len(wanted)]
     likely = by_spelling or ((by_names or by_count) if is_alone else [])
     return Home(path, likely[-1], others[likely[-1]], is_named=True) if likely else None
+
+
+def _letters(name: str) -> str:
+    return name.casefold().replace("_", "")
+
+
+def overlooked(task: str, submission: Submission, outlines: Mapping[str, Outline]) -> Iterator[str]:
+    """Why a task that counts as missing may have been handed in after all."""
+    yield from submission.unreadable
+    for path, outline in outlines.items():
+        if line := outline.unreachable.get(task):
+            place = submission.sources[path].place(line)
+            yield f"{place} defines {task} where an import does not find it"
+    header = re.compile(rf"\b(def|function(?:[^\n=]{{0,80}}=)?)\s+{task}\s*\(")
+    for path, text in submission.documents.items():
+        if task in text and header.search(text):
+            yield f"{path} appears to define {task}, but not as code that can be run"

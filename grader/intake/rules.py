@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from grader.intake.layout import Home, Layout, Outline
+from grader.intake.layout import Home, Layout
 from grader.intake.submission import Submission
 from grader.lab.fixtures import Interface
 from grader.results import Violation
+from grader.worker.protocol import Outline
 
 MAX_VIOLATIONS = 20
 
@@ -16,7 +17,7 @@ def find_violations(
     found = [
         (home.path, home.definition.line, message)
         for task, home in layout.homes.items()
-        for message in _renamings(task, home, interface.parameters[task])
+        for message in _renamings(task, home, interface)
     ]
     # A single module or a notebook is held to its parameters' names alone.
     homes = layout.homes.values()
@@ -39,12 +40,12 @@ def find_violations(
     )
 
 
-def _renamings(task: str, home: Home, wanted: list[str]) -> Iterator[str]:
-    if home.function != task:
+def _renamings(task: str, home: Home, interface: Interface) -> Iterator[str]:
+    if home.function not in interface.names_of(task):
         yield f"the function {task} was renamed to {home.function}"
-    found = home.definition.parameters
+    found, wanted = home.definition.parameters, interface.parameters[task]
     if found is None:
         return
     # An added parameter with a default changes no name and breaks no call.
-    if found[: len(wanted)] != wanted or len(found) - home.definition.optional > len(wanted):
+    if not interface.accepts(task, found) or len(found) - home.definition.optional > len(wanted):
         yield f"the parameters of {task} must be ({', '.join(wanted)}), not ({', '.join(found)})"

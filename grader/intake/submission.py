@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from grader.files import decode
 from grader.intake.gathering import MB, Upload, gather_path
-from grader.intake.notebooks import code_cells, python_in
+from grader.worker.parsing import INVISIBLE
 
 MAX_CODE_LETTERS = 4 * MB
 MAX_LINES = 50_000
@@ -22,8 +22,6 @@ IMPORT_LINE = re.compile(r"^[ \t]*(?:import|from)[ \t]+[^\n#]+", re.MULTILINE)
 COPY_SUFFIX = re.compile(r"( ?\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|( -|[-_ ]) ?(copy|kopia)){1,4}$")
 STUB_BODY = re.compile(r"raise NotImplementedError|lab:notWritten")
 LINE_END = re.compile(r"\r\r?\n?")
-# Copying from a web page or a chat brings these along, and they cannot be seen.
-INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
 
 
 class Source(Struct, frozen=True):
@@ -55,6 +53,10 @@ class Submission(Struct, frozen=True):
     name: str
     sources: dict[str, Source]
     unreadable: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+    """The paths of the files that are not code."""
+    documents: dict[str, str] = {}
+    """Text that is not run, but may hold pasted code: notes, reports and notebooks' text cells."""
 
     def reachable(self, is_root: Callable[[Source], object]) -> list[str]:
         """The texts of these files, and of those that they may import, however indirectly."""
@@ -92,36 +94,57 @@ def submission_at(path: Path) -> Submission:
     return read_submission(gather_path(path))
 
 
+class _Cell(Struct):
+    cell_type: str
+    source: str | list[str] = ""
+
+
+class _Notebook(Struct):
+    cells: list[_Cell]
+
+
 def read_submission(upload: Upload) -> Submission:
     sources = {}
     unreadable = list(upload.unreadable)
+    documents = {path: data.decode(errors="ignore") for path, data in upload.documents.items()}
     letters = lines = 0
     for path, data in upload.files.items():
-        is_notebook = path.lower().endswith(".ipynb")
         try:
-            cells = code_cells(decode(data)) if is_notebook else {0: decode(data)}
+            if path.lower().endswith(".ipynb"):
+                source, documents[f"a text cell of {path}"] = _notebook(path, decode(data))
+            else:
+                source = _file(path, decode(data))
         except (msgspec.DecodeError, RecursionError) as error:
             unreadable.append(f"{path} is not a whole notebook: {error}")
             continue
-        letters += sum(map(len, cells.values()))
-        lines += sum(cell.count("\n") + 1 for cell in cells.values())
+        letters, lines = letters + len(source.text), lines + source.text.count("\n") + 1
         if letters > MAX_CODE_LETTERS or lines > MAX_LINES:
             limits = f"{MAX_CODE_LETTERS // MB} MB or {MAX_LINES:,} lines"
             return Submission(upload.name, {}, (f"its code exceeds {limits}",))
-        sources[path] = _notebook(path, cells) if is_notebook else Source(path, _tidy(cells[0]))
-    return Submission(upload.name, sources, tuple(unreadable))
+        sources[path] = source
+    return Submission(upload.name, sources, tuple(unreadable), upload.others, documents)
 
 
-def _notebook(path: str, code_by_cell: dict[int, str]) -> Source:
-    texts, cells, line = [], [], 1
-    for number, cell in code_by_cell.items():
-        code = python_in(_tidy(cell))
-        texts.append(code)
-        cells.append((line, number))
-        line += code.count("\n") + 1
-    return Source(path, "\n".join(texts), tuple(cells))
+def _file(path: str, text: str) -> Source:
+    source = Source(path, _tidy(text))
+    # Python's are mended only where its parser refuses them.
+    is_plain = source.language == "python" or source.text.isascii()
+    return source if is_plain else Source(path, source.text.translate(INVISIBLE))
+
+
+def _notebook(path: str, text: str) -> tuple[Source, str]:
+    """The code cells as the student sees them, and the text of the other cells."""
+    code, prose, starts, line = [], [], [], 1
+    for number, cell in enumerate(msgspec.json.decode(text, type=_Notebook).cells, 1):
+        content = _tidy("".join(cell.source))
+        if cell.cell_type != "code":
+            prose.append(content)
+        elif content:
+            code.append(content)
+            starts.append((line, number))
+            line += content.count("\n") + 1
+    return Source(path, "\n".join(code), tuple(starts)), "\n".join(prose)
 
 
 def _tidy(text: str) -> str:
-    text = LINE_END.sub("\n", text).rstrip("\x1a\0")
-    return text if text.isascii() else text.translate(INVISIBLE)
+    return LINE_END.sub("\n", text).removeprefix("\ufeff").rstrip("\x1a\0")

@@ -17,7 +17,13 @@ from grader.judging.traits import OF_VALUES, shared_trait
 from grader.judging.verdicts import Verdict
 from grader.judging.wording import call_of, joined, kind_of, preview
 from grader.lab.loaded import LoadedTask
-from grader.results import Failure, GroupResult, StaffNotes, Status, TaskResult
+from grader.results import Doubt, Failure, GroupResult, Hold, StaffNotes, Status, TaskResult
+
+UNFIT_STAND_IN = Doubt(
+    Hold.STAND_IN,
+    "a task calls a wrong function in a way that the right version does not take, so one mistake "
+    "may have cost both: staff can read the code and set its points",
+)
 
 
 class Phase(Struct, dict=True):
@@ -41,6 +47,7 @@ class Attempt(Struct):
     task: LoadedTask
     phases: list[Phase]
     """Public, then hidden unless there are none or the public ones stopped the worker."""
+    has_stand_ins: bool = False
 
     def failed_groups(self) -> frozenset[str]:
         return frozenset(verdict.case.group for phase in self.phases for verdict in phase.failing)
@@ -54,12 +61,35 @@ class Attempt(Struct):
     def was_stopped(self) -> bool:
         return any(phase.run.stopped_at is not None for phase in self.phases)
 
-    def review(self) -> str | None:
-        """Why another runtime might give more points: some group fails only for this one's sake."""
-        failing = [verdict for phase in self.phases for verdict in phase.failing]
-        reasons = [(v.case.group, getattr(v.value, "review", None)) for v in failing]
-        lost = {group for group, reason in reasons if reason is None}
-        return next((reason for group, reason in reasons if group not in lost), None)
+    def timed_out(self) -> bool:
+        return self._has_status("timeout")
+
+    def is_unwritten(self) -> bool:
+        return self._has_status("missing")
+
+    def _has_status(self, status: Status) -> bool:
+        firsts = (phase.run.results[0] for phase in self.phases)
+        return any(isinstance(first, Raised) and first.status == status for first in firsts)
+
+    def largest_error(self) -> float:
+        verdicts = (verdict for phase in self.phases for verdict in phase.verdicts)
+        return max(verdict.relative_error() for verdict in verdicts)
+
+    def doubt(self) -> Doubt | None:
+        """Why the points may be too few: some group fails only for reasons that may be ours."""
+        if self.failed_groups() and not all(phase.run.stand_in_fits for phase in self.phases):
+            return UNFIT_STAND_IN
+        failing = [
+            (verdict.case.group, getattr(verdict.value, "doubt", None), phase is self.phases[0])
+            for phase in self.phases
+            for verdict in phase.failing
+        ]
+        lost = {group for group, doubt, _ in failing if doubt is None}
+        for group, doubt, is_public in failing:
+            if doubt and group not in lost:
+                may_quote = is_public and not self.has_stand_ins and doubt.detailed
+                return Doubt(doubt.hold, may_quote or doubt.reason)
+        return None
 
 
 @lru_cache(maxsize=1024)

@@ -32,6 +32,18 @@ class Verdict(Struct, frozen=True):
     gap: Gap | None = None
     """For a task with an objective, if the result has the expected shapes."""
 
+    def relative_error(self) -> float:
+        """The largest error of a part, as a share of that part's size."""
+        if self.arrays is None:
+            return np.inf
+        with np.errstate(all="ignore"):
+            pairs = zip(self.arrays, self.case.expected, strict=True)
+            shares = [
+                abs(found - right).max(initial=0) / (abs(right).max(initial=0) or 1)
+                for found, right in pairs
+            ]
+        return float(np.nan_to_num(np.max(shares), nan=np.inf))
+
 
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
     """`solution` has the functions that the task's objective uses."""

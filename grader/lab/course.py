@@ -8,6 +8,9 @@ from grader.errors import GraderError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 FOLDERS = ("reference", "student_template", "fixtures")
+BUNDLED = "bundled"
+KIT_DECLARATION = "lab/kit_lab.txt"
+"""In the engine that a kit installs: a copy of that kit's `lab.py`."""
 
 
 class LabFolders(Struct, frozen=True):
@@ -50,30 +53,72 @@ class Course(Struct, frozen=True):
         return cls(PACKAGE if (PACKAGE / "fixtures").is_dir() else PACKAGE.parent)
 
     @classmethod
-    def find(cls, folder: Path | None = None, *, untrusted: Path | None = None) -> "Course":
-        """The given folder, else the current one if it is a course, else the bundled course.
+    def find(cls, folder: Path | None = None, *, graded: Path | None = None) -> "Course":
+        """The named course, else the current folder if it is one, else the bundled course.
 
-        A course's code runs unconfined, so one inside the `untrusted` path is never picked up.
+        A course's code runs unconfined and sets the grade. So one that holds the `graded` path,
+        and may have been handed in with it, is used only when it is named.
         """
         if folder is not None:
+            if str(folder) == BUNDLED and not cls(folder).lab_names():
+                return cls.bundled()
             if not cls(folder).lab_names():
                 raise GraderError(f"{folder} is not a course: it has no fixtures/<lab>/lab.py")
             return cls(folder.resolve())
         here = cls(Path.cwd().resolve())
-        is_safe = untrusted is None or not here.root.is_relative_to(untrusted.resolve())
-        return here if is_safe and here.lab_names() else cls.bundled()
+        if not here.lab_names() or here == cls.bundled():
+            return cls.bundled()
+        if graded is not None and here.root.is_relative_to(graded.resolve()):
+            return cls.bundled()
+        if graded is not None:
+            here.refuse_unnamed(graded)
+        return here
 
     @classmethod
-    def for_student(cls, path: Path, folder: Path | None = None) -> "Course":
+    def for_check(cls, path: Path, folder: Path | None = None) -> "Course":
         """As `find`, but a solution that lies in a kit is checked by that kit, from anywhere."""
-        home = cls((path if path.is_dir() else path.parent).resolve())
-        is_kit = (labs := home.labs()) and all(lab.is_kit for lab in labs)
-        has_own = bool(cls.bundled().lab_names())
-        # An instructor's install does not run the lab.py that came with a student's files.
-        course = home if folder is None and is_kit and not has_own else cls.find(folder)
+        place = path.resolve()
+        around = (cls(each) for each in (place, *place.parents) if cls(each).lab_names())
+        home = next(around, None) if folder is None else None
+        if home and all(lab.is_kit for lab in home.labs()):
+            if not home._has_known_code():
+                home.refuse_unnamed(path)
+            return home
+        if home and home != cls.bundled() and home.root == Path.cwd().resolve():
+            home.refuse_unnamed(path)
+        course = cls.find(folder, graded=path)
         if not course.lab_names():
             raise GraderError(f"{path} is not in a kit: run this in the kit's folder")
         return course
+
+    def _has_known_code(self) -> bool:
+        """Whether each `lab.py` is one that came with this installation."""
+        known = [
+            *self.bundled().root.glob("fixtures/*/lab.py"),
+            *PACKAGE.glob(KIT_DECLARATION),
+        ]
+        texts = [path.read_bytes().splitlines() for path in known]
+        return all(
+            (lab.fixtures / "lab.py").read_bytes().splitlines() in texts for lab in self.labs()
+        )
+
+    def refuse_unnamed(self, path: Path) -> None:
+        """Raises if `path` lies in this course, which nobody has named."""
+        if not path.resolve().is_relative_to(self.root):
+            return
+        raise GraderError(
+            f"{path} lies in a course or kit, whose lab.py would run with your rights. If you "
+            f"trust it, give --course {self.root}; if it was handed in, give your own course or "
+            f"--course {BUNDLED}"
+        )
+
+    def require_named(self, *, is_named: bool) -> None:
+        """Before a file is written for upload: anyone can read the bundled course's answers."""
+        if not is_named and self == self.bundled():
+            raise GraderError(
+                "a file for upload needs its course named: give --course with your course's "
+                f"folder, or --course {BUNDLED} for the public labs that come with labgrader"
+            )
 
     def folders(self) -> list[Path]:
         return [self.root / name for name in FOLDERS]

@@ -56,6 +56,22 @@ class Interface(Struct, frozen=True):
     parameters: dict[str, list[str]]
     given: dict[str, list[str]]
     """Each given file's text in every version that was built, the newest last."""
+    other_parameters: dict[str, list[list[str]]] = {}
+    """Names that students may have been shown too: in an earlier kit, or in another language."""
+    earlier_names: dict[str, list[str]] = {}
+    """What a task was called in earlier kits."""
+
+    def names_of(self, task: str) -> list[str]:
+        return [task, *self.earlier_names.get(task, ())]
+
+    def accepts(self, task: str, parameters: list[str] | None) -> bool:
+        """Whether each of the task's parameters has a name that students were shown."""
+        versions = [self.parameters[task], *self.other_parameters.get(task, ())]
+        return parameters is None or all(
+            parameters[index : index + 1] in (each[index : index + 1] for each in versions)
+            and index < len(parameters)
+            for index in range(len(self.parameters[task]))
+        )
 
 
 class Fixture(Struct, frozen=True, kw_only=True):
@@ -67,6 +83,8 @@ class Fixture(Struct, frozen=True, kw_only=True):
     tasks: dict[str, FrozenTask]
     interfaces: dict[str, Interface] = {}
     seed: int | None = None
+    templates: dict[str, str] = {}
+    """A digest of each file that `build` wrote into the template, by its path in the course."""
 
 
 def code_digest(paths: Iterable[Path]) -> str:

@@ -1,17 +1,26 @@
 """A lab as the engine uses it: its declaration joined with its fixtures."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab, Task
-from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, read_fixture, solution_digests
+from grader.lab.fixtures import (
+    Fixture,
+    FrozenCase,
+    FrozenTask,
+    Interface,
+    code_digest,
+    read_fixture,
+    solution_digests,
+)
 from grader.lab.reading import read_declaration
 from grader.plain import pickled, thaw
 
@@ -98,10 +107,15 @@ class LoadedLab:
         private = self._read("hidden.pkl") if hidden else None
         if private and private.recipe != public.recipe:
             raise GraderError(f"the fixtures of {self.name} do not match: run `grader build`")
-        if not solution_digests(folders, public.interfaces).items() <= public.solutions.items():
-            raise GraderError(f"the reference of {self.name} changed: run `grader build`")
+        if changed := _changed_since_build(folders, public, private):
+            raise GraderError(f"{changed} of {self.name} changed: run `grader build`")
+        self.memory_mb = self.declared.memory_mb
+        """What workers get. A small machine may lower it."""
         self.has_hidden = hidden
-        self.interfaces = public.interfaces
+        self.interfaces = {
+            language: _with_names_of(public.interfaces.values(), interface)
+            for language, interface in public.interfaces.items()
+        }
         needs = _dependencies(self.declared)
         self.tasks = [
             LoadedTask(
@@ -136,7 +150,43 @@ class LoadedLab:
         """Changes whenever something changes that can move a grade."""
         fixtures = self.folders.fixtures
         files = [fixtures / "lab.py", *sorted(fixtures.glob("*.pkl"))]
-        return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+        return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
+def _with_names_of(languages: Collection[Interface], interface: Interface) -> Interface:
+    """One handout serves every language, so the parameter names of each are valid in all."""
+    names = {
+        task: [
+            version
+            for each in languages
+            for version in (each.parameters[task], *each.other_parameters.get(task, ()))
+        ]
+        for task in interface.files
+    }
+    return replace(interface, other_parameters=names)
+
+
+def _changed_since_build(
+    folders: LabFolders, public: Fixture, hidden: Fixture | None
+) -> str | None:
+    """Kits and bundles lack some of these files."""
+    cases, seed = folders.fixtures / "cases.py", folders.fixtures / "seed.txt"
+    if not solution_digests(folders, public.interfaces).items() <= public.solutions.items():
+        return "the reference"
+    if cases.is_file() and code_digest([cases]) != public.recipe:
+        return "cases.py"
+    if (
+        hidden
+        and seed.is_file()
+        and seed.read_text("utf-8-sig", "replace").strip() != str(hidden.seed)
+    ):
+        return "seed.txt"
+    for language, interface in public.interfaces.items():
+        for name, versions in interface.given.items():
+            path = folders.reference(language) / name
+            if path.is_file() and path.read_text("utf-8-sig", "replace") != versions[-1]:
+                return f"the given file {name}"
+    return None
 
 
 def _dependencies(lab: Lab) -> dict[str, list[str]]:

@@ -1,15 +1,16 @@
 """The reference, read in the two ways that grading needs: as functions, and as source."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
+from grader.lab.fixtures import Interface
 from grader.lab.modules import blamed_on, importable
-from grader.syntax import needed_by, unannotated
+from grader.syntax import ANY_NAME, free_names, needed_by, unannotated
 
 
 def reference_functions(folders: LabFolders, files: Mapping[str, str]) -> SimpleNamespace:
@@ -22,35 +23,64 @@ def reference_functions(folders: LabFolders, files: Mapping[str, str]) -> Simple
     return functions
 
 
-def stand_in(folders: LabFolders, files: Mapping[str, str], task: str) -> str:
-    """A module that defines a right `task` and holds nothing that it does not need.
+def stand_in_modules(folders: LabFolders, interface: Interface, task: str) -> dict[str, str]:
+    """The source of a right `task`, module by module, with nothing that it does not need.
 
     It is cut from `right/stand_in.py` where the lab has one: that lets a lab whose reference
     needs scipy work under an interpreter that has numpy alone.
     """
     preferred = folders.fixtures / "right" / "stand_in.py"
-    sources = [preferred] if preferred.is_file() else _solution_files(folders, files)
-    needed = needed_by([task], merged_statements(sources))
-    later = list(files)[list(files).index(task) + 1 :]
-    for statement in needed:
+    paths = [
+        folders.reference() / file for file in (interface.files[task], *interface.files.values())
+    ]
+    paths = [preferred] if preferred.is_file() else paths
+    texts = {path.stem: path.read_bytes() for path in paths}
+    texts |= {n[:-3]: each[-1].encode() for n, each in interface.given.items() if n.endswith(".py")}
+    needed = _needed_statements(texts, paths[0].stem, task)
+    later = list(interface.files)[list(interface.files).index(task) + 1 :]
+    for statement in (each for statements in needed.values() for each in statements):
         if isinstance(statement, ast.FunctionDef) and statement.name in later:
             raise GraderError(
-                f"{sources[0].parent} (task {task}): it calls {statement.name}, a later task, "
+                f"{paths[0].parent} (task {task}): it calls {statement.name}, a later task, "
                 "whose solution would then reach students' code: reorder the tasks"
             )
-    return "\n".join(map(ast.unparse, needed))
+    return {module: "\n".join(map(ast.unparse, each)) for module, each in needed.items()}
 
 
-def _solution_files(folders: LabFolders, files: Mapping[str, str]) -> list[Path]:
-    return [folders.reference() / file for file in dict.fromkeys(files.values())]
+def _needed_statements(
+    texts: Mapping[str, bytes], module: str, task: str
+) -> dict[str, list[ast.stmt]]:
+    """Follows imports from one of these modules to the others."""
+    wanted, needed = {module: {task}}, {}
+    waiting = [module]
+    while waiting:
+        module = waiting.pop()
+        needed[module] = needed_by(wanted[module], _statements(texts[module]))
+        for source, names in _taken_from_others(needed[module]):
+            if source in texts and not (source in wanted and names <= wanted[source]):
+                wanted.setdefault(source, set()).update(names)
+                waiting.append(source)
+    return needed
 
 
-def merged_statements(paths: list[Path]) -> list[ast.stmt]:
-    """The statements of several modules as one, without their imports of each other."""
-    modules = {path.stem for path in paths} | {"__future__"}
-    return [
-        unannotated(statement)
-        for path in paths
-        for statement in ast.parse(path.read_bytes(), str(path)).body
-        if not (isinstance(statement, ast.ImportFrom) and statement.module in modules)
-    ]
+def _statements(text: bytes) -> list[ast.stmt]:
+    """With one name to an import, so that each can be left out."""
+    statements: list[ast.stmt] = []
+    for node in unannotated(ast.parse(text)).body:
+        if not isinstance(node, ast.ImportFrom):
+            statements.append(node)
+        elif node.module != "__future__":
+            statements += [ast.ImportFrom(node.module, [name], node.level) for name in node.names]
+    return statements
+
+
+def _taken_from_others(statements: list[ast.stmt]) -> Iterator[tuple[str, set[str]]]:
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    variables = {name for statement in statements for name in free_names(statement)}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, attributes) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names = {alias.name for alias in node.names}
+            yield node.module, variables if ANY_NAME in names else names

@@ -1,7 +1,7 @@
 """Self-contained pages. Everything is escaped, and no page loads anything."""
 
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -46,7 +46,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters.update(
-        points=lru_cache(maxsize=1024)(wording.points),
+        points=wording.points,
         sentence=wording.sentence,
         advice=wording.advice,
     )

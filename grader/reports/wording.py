@@ -1,6 +1,7 @@
 """Words and numbers that every report shares."""
 
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 
 from grader.results import Result, TaskResult
 
@@ -15,6 +16,7 @@ STATUS_WORDS = {
 OUTCOME_WORDS = {"needs_review": "Not graded yet", "grader_error": "Not graded"}
 
 
+@lru_cache(maxsize=1024)  # a class has few different scores
 def points(value: float) -> str:
     """The one place where points are rounded."""
     rounded = Decimal(repr(value)).quantize(Decimal("0.01"), ROUND_HALF_UP)

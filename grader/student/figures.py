@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from grader import api
 from grader.errors import GraderError
+from grader.lab.course import Course
 from grader.results import Result
 from grader.student.console import show
 
@@ -19,7 +20,7 @@ def check_and_draw(
 ) -> None:
     """Each figure is its title, the tasks that it calls, and a function that draws it."""
     try:
-        result = api.check(folder)
+        result = api.check(folder, course=_course_around(folder))
     except (GraderError, OSError) as error:
         sys.exit(str(error))
     show(result)
@@ -47,6 +48,12 @@ def check_and_draw(
             print(f"Saved {path}")
     if plt.get_fignums():
         plt.show()
+
+
+def _course_around(folder: Path) -> Path | None:
+    """Whoever runs `main.py` already trusts the kit or the course that it lies in."""
+    place = folder.resolve()
+    return next((each for each in (place, *place.parents[:3]) if Course(each).lab_names()), None)
 
 
 def _unfinished(result: Result, names: Sequence[str]) -> list[str]:

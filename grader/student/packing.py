@@ -62,7 +62,7 @@ def pack(
     others = {each for each in (*upload.others, *scripts) if not is_kit_file(each, kits)}
     attachments = [each for each in members if each.path in others and _is_attachment(each.path)]
     files = _with_attachments(upload.files, attachments)
-    root = Course.for_student(path, course).root
+    root = Course.for_check(path, course).root
     content = zipped(files, PACK_MARK)
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, path.resolve().name)  # the verdict is headed with this name

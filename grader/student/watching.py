@@ -20,14 +20,21 @@ SUFFIXES = {*MAX_BYTES, "", ".txt"}
 
 
 def verdicts(
-    path: Path, *, lab: str | None = None, course: Path | None = None, python: Path | None = None
+    path: Path,
+    *,
+    lab: str | None = None,
+    course: Path | None = None,
+    python: Path | None = None,
+    unconfined: bool = False,
 ) -> Generator[Result | GraderError | OSError, None, None]:
     """Errors are verdicts too, since the next save may mend them."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
-    found = Course.for_student(path, course)
+    found = Course.for_check(path, course)
     found.labs(lab)  # no save can mend a wrong --lab
-    with Grader(lab=lab, course=found.root, python=python, hidden=False) as grader:
+    with Grader(
+        lab=lab, course=found.root, python=python, hidden=False, unconfined=unconfined
+    ) as grader:
         for _ in _saves(path.resolve()):
             try:
                 yield grader.grade(path)

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from grader.plain import printable
 
 MAX_OUTPUT = 2000
+PRINT = print
 
 
 class Console(io.TextIOBase):
@@ -24,7 +25,14 @@ class Console(io.TextIOBase):
     def write(self, text: str) -> int:
         if len(self.text) <= MAX_OUTPUT:
             self.text += text[: MAX_OUTPUT + 1]
+        elif "numba" not in sys.modules:  # it compiles calls of the real `print` only
+            vars(builtins).update(print=self._print_elsewhere)
         return len(text)
+
+    def _print_elsewhere(self, *values: object, **options: Any) -> None:
+        """Formatting arrays is slow: once nothing more is kept, it must cost no time."""
+        if (options.get("file") or sys.stdout) is not self:
+            PRINT(*values, **options)
 
     def fileno(self) -> int:
         return self.buffer.fileno()
@@ -37,6 +45,7 @@ class Console(io.TextIOBase):
 
     def take(self) -> str:
         text, self.text = self.text, ""
+        vars(builtins).update(print=PRINT)
         return printable(shortened(text))
 
 
@@ -46,12 +55,6 @@ def shortened(output: str) -> str:
 
 def install() -> Console:
     console = Console()
-    real_print = print
-
-    def limited_print(*values: object, **options: Any) -> None:
-        # Formatting arrays is slow: once nothing more is kept, it must not use up the time limit.
-        if len(console.text) <= MAX_OUTPUT or (options.get("file") or sys.stdout) is not console:
-            real_print(*values, **options)
 
     def no_input(prompt: object = "") -> NoReturn:
         raise EOFError("input() was called, but nobody is there to type")
@@ -60,20 +63,12 @@ def install() -> Console:
         raise SystemExit(status)
 
     sys.stdout = sys.stderr = console
-    sys.breakpointhook = _nothing
-    vars(builtins).update(print=limited_print, input=no_input, display=_nothing)
+    sys.breakpointhook = do_nothing
+    vars(builtins).update(input=no_input, display=do_nothing)
     vars(os).update(_exit=no_exit)
     warnings.simplefilter("ignore")
     return console
 
 
-def silence_plots() -> None:
-    if "matplotlib" in sys.modules:
-        vars(sys.modules["matplotlib"]).update(use=_nothing)
-    if "matplotlib.pyplot" in sys.modules:
-        waiting = ("show", "pause", "waitforbuttonpress")
-        vars(sys.modules["matplotlib.pyplot"]).update(dict.fromkeys(waiting, _nothing))
-
-
-def _nothing(*arguments: object, **keywords: object) -> None:
+def do_nothing(*arguments: object, **keywords: object) -> None:
     pass

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import ast
+import errno
 import itertools
 import re
+import sys
 import traceback
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from grader.plain import printable
+from grader.syntax import ANY_NAME
+from grader.worker.protocol import Error, Place
 
 if TYPE_CHECKING:
     from grader.worker.loading import Program
@@ -20,44 +26,66 @@ if TYPE_CHECKING:
 MAX_MESSAGE = 500
 MAX_FRAMES = 8
 NOT_A_SCALAR = re.compile(r"converted to Python scalars|array element with a sequence\.?$")
+PROCESS_MODULES = ("multiprocessing", "subprocess", "concurrent", "joblib")
 
 
 class Recorded(BaseException):
-    """Raises a failure that was noted earlier. `except Exception` must not hide it."""
+    """Raises an error that was noted earlier. `except Exception` must not hide it."""
 
-    def __init__(self, failure: dict[str, Any]) -> None:
-        self.failure = failure
-
-
-def record(kind: str, message: str, frames: Iterable[list[Any]] = ()) -> dict[str, Any]:
-    return {"kind": kind, "message": printable(message[:MAX_MESSAGE]), "frames": list(frames)}
+    def __init__(self, error: Error) -> None:
+        self.error = error
 
 
-def own_frames(stack: Iterable[tuple[FrameType, int]], program: Program) -> list[list[Any]]:
+def own_frames(stack: Iterable[tuple[FrameType, int]], program: Program) -> list[Place]:
     frames = [
-        [frame.f_code.co_filename, line or 0, frame.f_code.co_name]
+        (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
         for frame, line in stack
         if frame.f_code.co_filename in program.files
     ]
     return [frame for frame, _ in itertools.groupby(frames)][-MAX_FRAMES:]
 
 
-def describe(error: BaseException, program: Program) -> dict[str, Any]:
+def describe(error: BaseException, program: Program) -> Error:
     frames = own_frames(traceback.walk_tb(error.__traceback__), program)
-    if isinstance(error, Recorded):
-        return {**error.failure, "frames": frames + error.failure["frames"]}
     try:
-        message = str(error)
+        message = printable(str(error)[:MAX_MESSAGE])
     except BaseException:
         message = ""
-    undefined = re.match(r"(?:name|cannot import name) '(\w+)'", message)
-    if undefined and undefined[1] in program.unbound:
-        cause = program.unbound[undefined[1]]
-        return {**cause, "frames": frames + cause["frames"]}
+    cause = error.error if isinstance(error, Recorded) else _failed_binding(message, program)
+    if cause:
+        return replace(cause, frames=frames + cause.frames)
     if NOT_A_SCALAR.search(message) and _has_one_element(error.__traceback__, program):
         message = "an array with one element was used as a number"
-    kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
-    return record(printable(kind[:80]), message, frames)
+    kind = "MemoryError" if isinstance(error, MemoryError) else printable(type(error).__name__[:80])
+    return Error(kind, message, frames, is_confinement=_is_confinement(error))
+
+
+def _failed_binding(message: str, program: Program) -> Error | None:
+    """For an undefined name: the error of the statement that would have set it."""
+    undefined = re.match(
+        r"(name|cannot import name|module '[\w.]+' has no attribute) '(\w+)'", message
+    )
+    if not undefined:
+        return None
+    star_import = program.unbound.get(ANY_NAME) if undefined[1] == "name" else None
+    return program.unbound.get(undefined[2], star_import)
+
+
+def _is_confinement(error: BaseException) -> bool:
+    """Parallel work, a new file elsewhere or a library's own file; not the network or our files."""
+    if not isinstance(error, OSError):
+        return isinstance(error, RuntimeError) and "can't start new thread" in str(error.args)
+    if not isinstance(error, PermissionError):
+        return error.errno == errno.ENOSYS
+    if isinstance(error.filename, str):
+        try:
+            is_new = not Path(error.filename).exists()
+        except (OSError, ValueError):
+            return False
+        is_library = error.filename.startswith(tuple(filter(None, sys.path)))
+        return is_new or (is_library and "grader" not in Path(error.filename).parts)
+    stack = traceback.walk_tb(error.__traceback__)
+    return any(str(f.f_globals.get("__name__")).startswith(PROCESS_MODULES) for f, _ in stack)
 
 
 def _has_one_element(trace: TracebackType | None, program: Program) -> bool:

@@ -8,20 +8,19 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import os
 import pickle
 import signal
 import socket
 import sys
-from collections.abc import Iterator
 from os import _exit as exit_now
 from pathlib import Path
 from typing import NoReturn
 
-from grader.worker import probe, scratch
+from grader.worker import libraries, probe, scratch
 from grader.worker.lockdown import Lockdown
-from grader.worker.serving import Service, preload
-from grader.worker.warming import warming
+from grader.worker.serving import Service
 
 MAX_MESSAGE = 1 << 14
 
@@ -32,12 +31,11 @@ def main(control_fd: str, *modules: str) -> None:
     folder = Path.cwd()
     del os.environ["LD_BIND_NOW"]  # it has done its work, and would slow other programs' start
     try:
-        preload(list(modules))
-        steps = warming()
-        next(steps)
+        libraries.preload(modules)
+        gc.freeze()  # or a worker's collections would copy every page that it shares
         control.send(pickle.dumps(probe.interpreter()))
         os.dup2(1, 2)  # the grader reads start-up errors from there; workers must not reach it
-        _serve(control, folder, steps)
+        _serve(control, folder)
     except ConnectionError:
         pass
     finally:
@@ -46,10 +44,10 @@ def main(control_fd: str, *modules: str) -> None:
     exit_now(0)
 
 
-def _serve(control: socket.socket, folder: Path, warming: Iterator[None]) -> None:
+def _serve(control: socket.socket, folder: Path) -> None:
     """All that a worker needs is made here once. The fork only puts its channel in place."""
     sys.argv = ["submission"]
-    service = Service.on(os.dup(0), os.dup(0))
+    service = Service(os.dup(0), os.dup(0))
     while True:
         message, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
         if not message:
@@ -65,10 +63,9 @@ def _serve(control: socket.socket, folder: Path, warming: Iterator[None]) -> Non
             control.send(b"%d" % pid)
             control.recv(1)
         finally:
-            status = _end(pid, lockdown.user)
+            status = _end(pid)
         scratch.empty(folder)
         control.send(b"%d" % status)
-        next(warming, None)
 
 
 @functools.lru_cache(maxsize=8)
@@ -86,7 +83,9 @@ def _be_worker(
 ) -> NoReturn:
     try:
         os.setpgid(0, 0)
-        for descriptor in (0, 1) if command else service.descriptors():
+        for descriptor in (
+            (0, 1) if command else (service.requests.fileno(), service.replies.fileno())
+        ):
             os.dup2(channel, descriptor, inheritable=bool(command))
         os.close(channel)
         lockdown.apply(ruleset)
@@ -97,23 +96,8 @@ def _be_worker(
         exit_now(126)
 
 
-def _end(pid: int, user: int | None) -> int:
+def _end(pid: int) -> int:
     os.kill(pid, signal.SIGKILL)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(pid, signal.SIGKILL)
-    if user is not None:
-        _end_all_of(user)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-
-
-def _end_all_of(user: int) -> None:
-    """Without seccomp a worker can start processes. Its own user id finds them all."""
-    helper = os.fork()
-    if helper == 0:
-        try:
-            # Only the effective id is theirs, so that they cannot signal this process first.
-            os.setresuid(user + 1, user, user + 1)
-            os.kill(-1, signal.SIGKILL)
-        finally:
-            exit_now(0)
-    os.waitpid(helper, 0)

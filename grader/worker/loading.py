@@ -3,149 +3,223 @@
 from __future__ import annotations
 
 import ast
-import functools
+import builtins
 import importlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
 
-from grader.syntax import bound_names, needed_by
-from grader.worker.failures import Recorded, describe, record
-from grader.worker.outline import IMPORTS, is_inert
-from grader.worker.parsing import Parsed, parse
-from grader.worker.stand_ins import stand_in, with_own_keywords
+from grader.syntax import DEFINITIONS, IMPORTS, bound_names, free_names, needed_by, reachable
+from grader.worker import ipython, names
+from grader.worker.failures import Recorded, describe
+from grader.worker.parsing import Parsed, Statement, parse
+from grader.worker.protocol import Error, File, Prepare
+from grader.worker.stand_ins import Replacement
+
+GIVEN = "<given>/"
+"""How the paths of the lab's own files begin."""
 
 
 class Program:
     """A submission's modules, and the import hook that serves them."""
 
-    def __init__(self, files: dict[str, str]) -> None:
-        self.files = files
-        self.parsed: dict[str, Parsed] = {}
-        self.plan: dict[str, Any] = {}
-        self.announce: Callable[[str, int], None] = lambda path, line: None
-        self.replacements: dict[str, Callable[..., Any]] = {}
-        self.called: set[str] = set()
-        self.stop_at: set[str] = set()
-        self.load_errors: list[dict[str, Any]] = []
-        self.unbound: dict[str, dict[str, Any]] = {}
+    def __init__(self) -> None:
+        self.files: dict[str, File] = {}
+        self.plan = Prepare({}, [], {}, {}, {})
+        self.replacements: dict[str, Replacement] = {}
+        self.announce: Callable[[tuple[str, int]], None] = lambda place: None
+        self.load_errors: list[Error] = []
+        self.unbound: dict[str, Error] = {}
         """For a name that a failed statement would have set, that statement's error."""
+        self._parsed: dict[str, Parsed] = {}
+        self._to_run: dict[str, list[Statement]] = {}
 
     def parse(self, path: str) -> Parsed:
-        if path not in self.parsed:
-            self.parsed[path] = parse(path, self.files[path])
-        return self.parsed[path]
+        if path not in self._parsed:
+            self._parsed[path] = parse(path, self.files[path])
+        return self._parsed[path]
 
-    def prepare(self, plan: dict[str, Any]) -> None:
-        """Runs none of the student's code. `grader.execution.python` writes the plan."""
+    def prepare(self, plan: Prepare) -> list[Statement]:
+        """Returns all the statements that loading may run, and runs none of them."""
         self.plan = plan
-        self.files.update(plan["given"])
+        self.files.update(plan.files)
         sys.meta_path.insert(0, self)
-        for task, source in plan["stand_ins"].items():
-            self.replacements[task] = stand_in(task, source, plan["forms"].get(task))
+        homes = filter(None, map(self._home, plan.homes))
+        paths = sorted(reachable(homes, self._imported_files))
+        return [statement for path in paths for statement in self._statements_to_run(path)]
+
+    def _imported_files(self, path: str) -> Iterator[str]:
+        for module in names.imported_modules(self._statements_to_run(path)):
+            # The name may be relative to a package, so its last part decides.
+            for name, file in self.plan.modules.items():
+                if file and name.rpartition(".")[2] in module.split("."):
+                    yield file
+
+    def _statements_to_run(self, path: str) -> list[Statement]:
+        """A notebook's experiments are left out, and so are a file's once they took too long."""
+        if path not in self._to_run:
+            statements = list(self._with_run_files(path, {path}))
+            is_own = not path.startswith(GIVEN)
+            if self.files[path].cells or (self.plan.skips_experiments and is_own):
+                nodes = [statement.node for statement in statements]
+                needed = set(needed_by(self._wanted_names(path, statements), nodes))
+                statements = [statement for statement in statements if statement.node in needed]
+            self._to_run[path] = statements
+        return self._to_run[path]
+
+    def _with_run_files(self, path: str, running: set[str]) -> Iterator[Statement]:
+        """The file's statements, with those of another file in place of each `%run`."""
+        for statement in self.parse(path).statements:
+            other = self.plan.modules.get(ipython.file_run_by(statement.node) or "")
+            if other and other not in running:
+                running.add(other)
+                yield from self._with_run_files(other, running)
+            elif not other:
+                yield statement
+
+    def _wanted_names(self, path: str, statements: list[Statement]) -> set[str]:
+        """The tasks, and what another file or a `module.name` may take from this one."""
+        functions = {name for _, name, _ in self.plan.homes.values()}
+        is_home = path in map(self._home, self.plan.homes)
+        others = " ".join(file.text for each, file in self.files.items() if each != path)
+        used = {name for statement in statements for name in names.mentioned_names(statement.code)}
+        return {*self.plan.tasks, *functions} | {
+            name
+            for node, _ in statements
+            for name in bound_names(node)
+            if (isinstance(node, DEFINITIONS) and f".{name}(" in self.files[path].text)
+            or ((isinstance(node, DEFINITIONS) or not is_home) and name in others and name in used)
+        }
 
     def load(self) -> None:
-        for task in self.plan["homes"]:
+        for task in self.plan.homes:
             self.function(task)
 
     def function(self, task: str) -> Any:
-        if task not in self.plan["homes"]:
-            return self._tracked(task, _raiser(record("NotImplementedError", f"{task} is missing")))
-        module, name = self.plan["homes"][task]
-        missing = _raiser(record("NameError", f"{name} is not defined once its file has run"))
-        return getattr(importlib.import_module(module), name, missing)
+        missing = _raiser(Error("NotImplementedError", f"{task} is missing"))
+        if task not in self.plan.homes:
+            return self._replaced(task, missing)
+        module, name, _ = self.plan.homes[task]
+        function = getattr(importlib.import_module(module), name, None)
+        return function if callable(function) else self._replaced(task, missing)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self.plan["modules"]:
+        if name not in self.plan.modules:
             return None
-        return ModuleSpec(name, self, is_package=name in self.plan["packages"])  # type: ignore[arg-type]
+        is_package = any(other.startswith(f"{name}.") for other in self.plan.modules)
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
         namespace = vars(module)
-        path = self.plan["modules"][module.__name__]
+        path = self.plan.modules[module.__name__]
         if path is not None:
             module.__file__ = os.getcwd() + os.sep + path  # noqa: PTH109
             self._run(path, namespace)
         # A task's own module offers it wherever it was really written, or says that it is missing.
-        for task in self.plan["exports"].get(module.__name__, ()):
-            if task not in namespace or self.plan["modules"][module.__name__] != self._home(task):
-                namespace[task] = self._tracked(task, self.function(task))
+        for task in self.plan.exports.get(module.__name__, ()):
+            if task not in namespace or path != self._home(task):
+                namespace[task] = self.function(task)
 
     def _home(self, task: str) -> str | None:
-        home = self.plan["homes"].get(task)
-        return self.plan["modules"][home[0]] if home else None
+        home = self.plan.homes.get(task)
+        return self.plan.modules[home[0]] if home else None
 
     def _run(self, path: str, namespace: dict[str, Any]) -> None:
-        statements, broken = self.parse(path)
-        tasks = self.plan["tasks"]
-        for error in broken:
-            failure = record(error.kind, error.message, [[path, error.line, error.name or ""]])
-            self.load_errors.append(failure)
-            if error.name:
-                self.unbound[error.name] = failure
-                namespace[error.name] = self._tracked(error.name, _raiser(failure))
-        if path.lower().endswith(".ipynb"):
-            needed = set(needed_by(tasks, [statement.node for statement in statements]))
-            statements = [statement for statement in statements if statement.node in needed]
-        defined: dict[str, Any] = {}
-        for node, code in statements:
+        statements = self._statements_to_run(path)
+        homes = self.plan.homes.items()
+        answers = {name: line for task, (_, name, line) in homes if self._home(task) == path}
+        for name, line, error in self.parse(path).broken:
+            self.load_errors.append(error)
+            if name and answers.get(name, line) == line:
+                self.unbound[name] = error
+                namespace[name] = self._replaced(name, _raiser(error))
+        kept = {name: namespace[name] for name in answers if name in namespace}
+        shadowed: dict[str, Any] = {}
+        for statement in statements:
+            node = statement.node
             if self._imports_own_task(path, node):
                 continue
-            try:
-                if not isinstance(node, (ast.FunctionDef, *IMPORTS)) and not is_inert(node):
-                    self._clear_to_run(path, node)
-                exec(code, namespace)
-            except BaseException as error:
-                failure = describe(error, self)
-                self.load_errors.append(failure)
-                self.unbound.update(dict.fromkeys(bound_names(node), failure))
-            assigned = set() if isinstance(node, IMPORTS) else bound_names(node)
-            for name in assigned.intersection(tasks, namespace):
-                if callable(namespace[name]):
-                    defined[name] = self._tracked(name, namespace[name])
-                # A trial such as `error = error(x)` must not take the function away.
-                namespace[name] = defined.get(name, namespace[name])
+            bound = bound_names(node)
+            for name in bound:
+                earlier = namespace.get(name, getattr(builtins, name, None))
+                if callable(earlier) or isinstance(earlier, ModuleType):
+                    shadowed[name] = earlier
+            self._execute(statement, namespace)
+            for name in bound.intersection(namespace):
+                value = namespace[name]
+                is_answer = (path, answers.get(name)) == statement.place
+                if is_answer or not isinstance(node, IMPORTS):
+                    value = namespace[name] = self._replaced(name, value)
+                is_given = isinstance(node, IMPORTS) and _is_given(value)
+                if (
+                    is_answer
+                    or is_given
+                    or (name in kept and _redefines(node, name, value, answers))
+                ):
+                    kept[name] = value
+            # A later experiment may reuse the name of a task or of a given function.
+            namespace.update(kept)
+        # After `sum = 0` or `signal = np.sin(t)`, the functions still mean what they meant before.
+        for name, earlier in shadowed.items():
+            value = namespace.get(name)
+            is_data = not callable(value) and not isinstance(value, ModuleType)
+            if is_data and not names.suits_its_uses(name, value, statements):
+                namespace[name] = earlier
+
+    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
+        node = statement.node
+        try:
+            if how := self.plan.skipped.get(statement.place):
+                raise Recorded(Error("Skipped", how, [(*statement.place, "")]))
+            if self.plan.skips_experiments or not names.is_quick(node):
+                self.announce(statement.place)
+            exec(statement.code, namespace)
+        except BaseException as exception:
+            error = describe(exception, self)
+            self.load_errors.append(error)
+            self.unbound.update(dict.fromkeys(bound_names(node), error))
+            homes = {(self._home(task), line) for task, (_, _, line) in self.plan.homes.items()}
+            if statement.place in homes:
+                for name in bound_names(node).intersection(self._functions()):
+                    namespace[name] = _raiser(error)
+
+    def _functions(self) -> dict[str, str]:
+        """The task behind each function name."""
+        renamed = {name: task for task, (_, name, _) in self.plan.homes.items()}
+        return {task: task for task in self.plan.tasks} | renamed
 
     def _imports_own_task(self, path: str, node: ast.stmt) -> bool:
         """As a notebook does that writes each function to a file and then imports it."""
         if not isinstance(node, ast.ImportFrom) or node.names[0].asname:
             return False
-        exported = self.plan["exports"].get(node.module, ())
+        exported = self.plan.exports.get(node.module or "", ())
         return bool(exported) and all(self._home(task) == path for task in exported)
 
-    def _clear_to_run(self, path: str, node: ast.stmt) -> None:
-        """A statement that stopped an earlier worker is skipped. Others are announced first."""
-        stopped = self.plan["skip"].get((path, node.lineno)) or self.plan["skip"].get("all")
-        if stopped:
-            raise Recorded(record("Stopped", stopped, [[path, node.lineno, ""]]))
-        self.announce(path, node.lineno)
-
-    def _tracked(self, task: str, function: Any) -> Any:
-        """Wrapped where it is defined, so that every way of importing it gets the same thing."""
-        if task not in self.plan["tasks"] or not callable(function):
-            return function
-        target = self.replacements.get(task, function)
-
-        @functools.wraps(function)
-        def tracked(*arguments: Any, **keywords: Any) -> Any:
-            self.called.add(task)
-            if task in self.stop_at:
-                raise Recorded(record("Stopped", f"it calls {task}, which does not finish"))
-            return target(*arguments, **keywords)
-
-        if task in self.replacements and hasattr(function, "__code__"):
-            return with_own_keywords(tracked, function)
-        return tracked
+    def _replaced(self, name: str, value: Any) -> Any:
+        """The stand-in for a function, if it has one. Every way of importing it then gets that."""
+        replacement = self.replacements and self.replacements.get(self._functions().get(name, ""))
+        return replacement.in_place_of(value) if replacement and callable(value) else value
 
 
-def _raiser(failure: dict[str, Any]) -> Callable[..., NoReturn]:
+def _is_given(value: object) -> bool:
+    return getattr(getattr(value, "__code__", None), "co_filename", "").startswith(GIVEN)
+
+
+def _redefines(node: ast.stmt, name: str, value: object, answers: dict[str, int]) -> bool:
+    """A task may be wrapped, as in `f = np.vectorize(f)`. A given function may be rewritten too."""
+    if isinstance(node, ast.FunctionDef):
+        return name not in answers
+    return callable(value) and name in free_names(node)
+
+
+def _raiser(error: Error) -> Callable[..., NoReturn]:
     def fail(*arguments: Any, **keywords: Any) -> NoReturn:
-        raise Recorded(failure)
+        raise Recorded(error)
 
     return fail

@@ -15,6 +15,8 @@ from pathlib import Path
 MAX_FILE_BYTES = 32 << 20
 MAX_OPEN_FILES = 64
 MAX_USER_TASKS = 64
+RESERVED_BYTES = 8 << 30
+"""Address space that libraries such as jax map or set aside, and never fill."""
 
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 22, 38
 SECCOMP_MODE_FILTER = 2
@@ -36,9 +38,11 @@ class Lockdown:
         self, memory_bytes: int, syscall_filter: bytes = b"", user: int | None = None
     ) -> None:
         """`memory_bytes` is on top of what the interpreter and its libraries have mapped."""
-        mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
+        pages = Path("/proc/self/statm").read_bytes().split()
+        mapped, data = (int(pages[column]) * resource.getpagesize() for column in (0, 5))
         wanted = {
-            resource.RLIMIT_AS: mapped + memory_bytes,
+            resource.RLIMIT_DATA: data + memory_bytes,
+            resource.RLIMIT_AS: mapped + memory_bytes + RESERVED_BYTES,
             resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
             resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
             resource.RLIMIT_CORE: 0,

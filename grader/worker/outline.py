@@ -3,44 +3,71 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from collections.abc import Iterator
 
-from grader.syntax import DEFINITIONS, unannotated
+from grader.syntax import DEFINITIONS, IMPORTS, bound_names, free_names, statements_in, unannotated
 from grader.worker.parsing import COMPILE_ERRORS, Parsed
+from grader.worker.protocol import Definition, Outline
 
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
-IMPORTS = (ast.Import, ast.ImportFrom)
+NEVER_FUNCTIONS = (ast.Constant, ast.BinOp, ast.List, ast.ListComp, ast.Dict, ast.JoinedStr)
 
 
-def outline(parsed: Parsed, text: str, originals: list[str]) -> dict[str, Any]:
+def outline(parsed: Parsed, text: str, originals: list[str]) -> Outline:
     """`originals` are the versions of the given file of this name, if it is one."""
     lines = text.split("\n")
-    functions: dict[str, Any] = {}
-    for node, _ in parsed.statements:
-        if isinstance(node, ast.FunctionDef):
-            parameters = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-            functions[node.name] = {
-                "line": node.lineno,
-                "parameters": parameters,
-                "optional": len(node.args.defaults),
-                "is_stub": all(map(_is_placeholder, node.body)),
-                "text": "".join("".join(lines[node.lineno - 1 : node.end_lineno]).split()),
-            }
-        elif isinstance(node, ast.Assign) and isinstance(node.value, (ast.Lambda, ast.Name)):
-            for target in node.targets:
-                if isinstance(target, ast.Name):
-                    alias = {"line": node.lineno, "text": ast.dump(node.value)}
-                    functions.setdefault(target.id, alias)
-    for error in parsed.broken:
-        if error.name:
-            functions.setdefault(error.name, {"line": error.line, "text": text})
+    found = Outline({}, changed_line=_changed_line(text, originals) if originals else None)
+    for statement, _ in parsed.statements:
+        reachable = list(_top_level([statement]))
+        for node in reachable:
+            for name, definition in _definitions(node, statement.lineno, lines):
+                found.functions.setdefault(name, []).append(definition)
+        for inner in statements_in([statement]):
+            if isinstance(inner, ast.FunctionDef) and inner not in reachable:
+                found.unreachable[inner.name] = inner.lineno
+    for broken in parsed.broken:
+        if broken.name:
+            definitions = found.functions.setdefault(broken.name, [])
+            definitions.append(Definition(broken.line, text))
+            definitions.sort(key=lambda definition: definition.line)
     # What follows a syntax error may be the inside of a string or a function, not a stray.
-    strays = [] if parsed.broken else [n.lineno for n, _ in parsed.statements if not is_allowed(n)]
-    return {
-        "functions": functions,
-        "strays": strays,
-        "changed_line": _changed_line(text, originals) if originals else None,
-    }
+    if not parsed.broken:
+        strays = (node.lineno for node, _ in parsed.statements if not is_allowed(node))
+        found.strays = list(dict.fromkeys(strays))
+    return found
+
+
+def _top_level(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The statements that an import may run, also inside `if`, `try` and `with`."""
+    for node in statements:
+        yield node
+        if isinstance(node, ast.If):
+            yield from _top_level(node.orelse if _is_main_guard(node) else node.body + node.orelse)
+        elif isinstance(node, ast.Try):
+            handled = [each for handler in node.handlers for each in handler.body]
+            yield from _top_level(node.body + handled + node.orelse + node.finalbody)
+        elif isinstance(node, ast.With):
+            yield from _top_level(node.body)
+
+
+def _definitions(node: ast.stmt, line: int, lines: list[str]) -> Iterator[tuple[str, Definition]]:
+    if isinstance(node, ast.FunctionDef):
+        text = "".join("".join(lines[node.lineno - 1 : node.end_lineno]).split())
+        signature = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+        parameters = None if node.args.vararg and not signature else signature
+        is_stub = all(map(_is_placeholder, node.body))
+        yield node.name, Definition(line, text, parameters, len(node.args.defaults), is_stub)
+    elif isinstance(node, (ast.Assign, ast.AnnAssign, ast.ImportFrom, ast.ClassDef)):
+        value = getattr(node, "value", node)
+        if value is not None and not isinstance(value, NEVER_FUNCTIONS):
+            is_assigned = not isinstance(value, ast.Lambda)
+            # `f = np.vectorize(f)` wraps a definition, and is none itself.
+            for name in bound_names(node) - free_names(node):
+                yield name, Definition(line, lines[node.lineno - 1], is_assigned=is_assigned)
+
+
+def _is_main_guard(node: ast.If) -> bool:
+    return ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
 
 
 def is_inert(node: ast.stmt) -> bool:
@@ -59,9 +86,8 @@ def is_allowed(node: ast.stmt) -> bool:
         has_import = any(isinstance(each, IMPORTS) for each in node.body)
         return has_import and all(map(is_allowed, [*node.body, *node.orelse, *node.finalbody]))
     if isinstance(node, ast.If):
-        is_main = ast.unparse(node.test) in ("__name__ == '__main__'", "'__main__' == __name__")
         is_typing = ast.unparse(node.test).endswith("TYPE_CHECKING")
-        return (is_main or is_typing) and all(map(is_allowed, node.orelse))
+        return (_is_main_guard(node) or is_typing) and all(map(is_allowed, node.orelse))
     is_alias = type(node).__name__ == "TypeAlias"
     return isinstance(node, (*DEFINITIONS, *ASSIGNMENTS, *IMPORTS)) or is_inert(node) or is_alias
 

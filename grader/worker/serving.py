@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib
 import json
 import os
 import pickle
@@ -17,137 +15,149 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from grader.plain import freeze
-from grader.worker import console, probe, wire
-from grader.worker.failures import describe, own_frames, record
+from grader.worker import console, libraries, names, probe, protocol
+from grader.worker.failures import describe, own_frames
 from grader.worker.loading import Program
 from grader.worker.outline import outline
-from grader.worker.stand_ins import matrix_form
+from grader.worker.protocol import (
+    Call,
+    Called,
+    Describe,
+    Error,
+    Interrupted,
+    Load,
+    Loading,
+    Outline,
+    Prepare,
+    Prepared,
+    Probe,
+    Survey,
+)
+from grader.worker.stand_ins import Replacement, form_of
 
-encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=vars).encode
 
 
 class Service:
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], output: console.Console) -> None:
-        self.requests, self.replies, self.console = requests, replies, output
-        self.program = Program({})
+    def __init__(self, requests: int, replies: int) -> None:
+        """Takes over this process's printing, and talks on these descriptors."""
+        self.requests: IO[bytes] = os.fdopen(requests, "rb")
+        self.replies: IO[bytes] = os.fdopen(replies, "wb")
+        self.console = console.install()
+        self.program = Program()
         self.case = 0
-
-    @classmethod
-    def on(cls, requests: int, replies: int) -> Service:
-        """The one that this process offers, on these descriptors."""
-        service = cls(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"), console.install())
         if hasattr(signal, "SIGUSR1"):
-            signal.signal(signal.SIGUSR1, service._say_where)
-        return service
-
-    def descriptors(self) -> tuple[int, int]:
-        return self.requests.fileno(), self.replies.fileno()
+            signal.signal(signal.SIGUSR1, self._say_where)
 
     def run(self) -> NoReturn:
         pid = os.getpid()
         try:
             while os.getpid() == pid:  # a copy that the student's code forked must not answer
-                head, body = wire.receive(self.requests)
-                operation, arguments = pickle.loads(head)
-                getattr(self, operation)(body, **arguments)
+                head, body = protocol.receive(self.requests)
+                self._answer(pickle.loads(head), body)
         finally:
             exit_now(1)
 
-    def reply(self, head: object, body: bytes = b"") -> None:
-        wire.send(self.replies, encode(head).encode(), body)
+    def _answer(self, request: object, body: bytes) -> None:
+        if isinstance(request, Call):
+            self._reply(*self._call(request, pickle.loads(body)))
+        elif isinstance(request, Survey):
+            self._reply(self._survey(request))
+        elif isinstance(request, Prepare):
+            self._reply(self._prepare(request))
+        elif isinstance(request, Load):
+            self._reply(self._load())
+        elif isinstance(request, Probe):
+            self._reply(probe.probe(request))
+        elif isinstance(request, Describe):
+            self._reply(probe.interpreter())
+
+    def _reply(self, reply: object, body: bytes = b"") -> None:
+        head = encode(reply).encode()
+        if isinstance(reply, Called) and (
+            len(head) > protocol.MAX_HEAD or len(body) > protocol.MAX_BODY
+        ):
+            too_large = Error("Stopped", "it returned far more data than was asked for")
+            cases = range(len(reply.values))
+            self._reply(Called([None for _ in cases], dict.fromkeys(cases, too_large)))
+        else:
+            protocol.send(self.replies, head, body)
 
     def _say_where(self, number: int, frame: FrameType | None) -> None:
         """The grader asks this just before it kills a worker that is over a limit."""
         frames = own_frames(reversed(list(traceback.walk_stack(frame))), self.program)
-        self.reply({"frames": frames, "case": self.case, "called": sorted(self.program.called)})
+        self._reply(Interrupted(frames, self.case))
         exit_now(1)
 
-    def hello(self, body: bytes) -> None:
-        self.reply({"pid": os.getpid(), **probe.interpreter()})
+    def _survey(self, request: Survey) -> dict[str, Outline]:
+        self.program.files.update(request.files)
+        return {
+            path: outline(self.program.parse(path), request.files[path].text, originals)
+            for path, originals in request.paths.items()
+        }
 
-    def probe(self, body: bytes, secrets: list[str], outside: str) -> None:
-        self.reply(probe.refusals(secrets, outside))
-
-    def survey(self, body: bytes, files: dict[str, str], paths: dict[str, list[str]]) -> None:
-        self.program = Program(files)
-        self.reply({p: outline(self.program.parse(p), files[p], paths[p]) for p in paths})
-
-    def prepare(self, body: bytes, files: dict[str, str] | None, plan: dict[str, Any]) -> None:
-        if files is not None:
-            self.program = Program(files)
-        preload(plan["libraries"])
+    def _prepare(self, plan: Prepare) -> Prepared:
+        statements = self.program.prepare(plan)
+        imported = dict.fromkeys(names.imported_modules(statements))
+        modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
+        # The generators have to be there to be seeded.
+        is_random = any("random" in file.text for file in self.program.files.values())
+        libraries.preload([*modules, *["random", "numpy.random"] * is_random])
+        functions = {
+            task: plan.homes[task][1] if task in plan.homes else task for task in plan.tasks
+        }
+        prepared = Prepared(names.task_calls(statements, functions), modules)
         try:
-            self.program.prepare(plan)
+            for task, stand_in in plan.stand_ins.items():
+                self.program.replacements[task] = Replacement(task, stand_in)
         except ImportError as error:
-            self.reply(str(error))
-        else:
-            self.reply(None)
+            prepared.problem = str(error)
+        return prepared
 
-    def load(self, body: bytes) -> None:
+    def _load(self) -> Loading:
         program = self.program
-        program.announce = lambda path, line: self.reply({"running": [path, line]})
-        _reseed()
+        program.announce = lambda place: self._reply(Loading(running=place))
+        libraries.reseed()
         program.load()
-        program.announce = lambda path, line: None
-        self.reply({"errors": program.load_errors[:5]})
+        program.announce = lambda place: None
+        return Loading(errors=program.load_errors[:5])
 
-    def call(self, body: bytes, task: str, stop_at: list[str]) -> None:
-        program = self.program
-        function = program.function(task)
-        program.called, program.stop_at = set(), set(stop_at)
+    def _call(self, request: Call, calls: list[list[Any]]) -> tuple[Called, bytes]:
+        function = self.program.function(request.task)
+        replacements = self.program.replacements.values()
+        for replacement in replacements:
+            replacement.was_bypassed = False
         buffers: list[bytes] = []
 
         def store(data: bytes) -> int:
             buffers.append(data)
             return len(data)
 
-        values, errors, outputs = [], {}, {}
-        self.console.text = ""
-        _reseed()
-        calls = pickle.loads(body)
-        before, form = _contents(calls[0]), None
+        reply = Called([])
+        self.console.take()
+        libraries.reseed()
+        before = _contents(calls[0])
         for self.case, arguments in enumerate(calls):
             stored = len(buffers)
             try:
                 value = function(*arguments)
-                form = form or matrix_form(value)
-                values.append(freeze(value, store))
+                reply.form = reply.form or form_of(value, request.parts)
+                reply.values.append(freeze(value, store))
             except BaseException as error:
                 del buffers[stored:]
-                values.append(None)
-                errors[self.case] = describe(error, program)
+                reply.values.append(None)
+                reply.errors[self.case] = describe(error, self.program)
                 if isinstance(error, MemoryError):
                     break
             if self.console.text:
-                outputs[self.case] = self.console.take()
-        changes = 0 not in errors and _contents(calls[0]) != before
-        facts = {"called": sorted(program.called), "changes_arguments": changes, "form": form}
-        head = encode({"values": values, "errors": errors, "outputs": outputs, **facts})
-        if len(head) > wire.MAX_HEAD or sum(map(len, buffers)) > wire.MAX_BODY:
-            too_large = record("Stopped", "it returned far more data than was asked for")
-            errors = dict.fromkeys(range(len(values)), too_large)
-            self.reply({"values": [None] * len(values), "errors": errors, **facts})
-        else:
-            wire.send(self.replies, head.encode(), b"".join(buffers))
+                reply.outputs[self.case] = self.console.take()
+        reply.changes_arguments = 0 not in reply.errors and _contents(calls[0]) != before
+        reply.bypassed_stand_in = any(replacement.was_bypassed for replacement in replacements)
+        return reply, b"".join(buffers)
 
 
 def _contents(arguments: list[Any]) -> list[bytes]:
     return [each.tobytes() for each in arguments if isinstance(each, np.ndarray)]
-
-
-def preload(modules: list[str]) -> None:
-    """Imports libraries ahead of the student's code, whose time limit is not for that."""
-    for name in modules:
-        with contextlib.suppress(BaseException):
-            importlib.import_module(name)
-    console.silence_plots()
-
-
-def _reseed() -> None:
-    """The same code gets the same grade, whatever ran before it."""
-    for name in ("random", "numpy.random"):
-        if name in sys.modules:
-            sys.modules[name].seed(0)
 
 
 def main(memory_bytes: str) -> None:
@@ -160,4 +170,4 @@ def main(memory_bytes: str) -> None:
         from grader.worker.lockdown import Lockdown
 
         Lockdown(int(memory_bytes)).limit_resources()
-    Service.on(requests, replies).run()
+    Service(requests, replies).run()

@@ -30,11 +30,15 @@ def test_change_without_a_build(lab, edit, file, old, new, fault):
     assert fault in faults(lab)
 
 
-def test_edited_template_until_the_next_build(lab):
+def test_an_edited_template_is_reported_and_never_replaced(lab):
     write(lab.template(), {"scores.py": "def spread(x): return 1"})
     done = run_grader("validate", cwd=lab.course)
     assert done.returncode == 1
     assert "scores.py does not match the reference: run `grader build`" in done.stdout
+    refused = run_grader("build", cwd=lab.course)
+    assert (refused.returncode, "was edited" in refused.stderr) == (2, True)
+    assert (lab.template() / "scores.py").read_text() == "def spread(x): return 1"
+    (lab.template() / "scores.py").unlink()
     build(lab)
     assert not faults(lab)
 

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from grader import GraderError
-from grader.classroom.adjustments.applying import Unadjusted, adjusted, open_questions, terms_for
-from grader.classroom.adjustments.reading import STARTER, Personal, read_adjustments
+from grader.classroom.adjustments.applying import adjusted, terms_for
+from grader.classroom.adjustments.reading import STARTER, Adjustments, Personal, read_adjustments
+from grader.classroom.decisions import Topic, pending_decisions
 from grader.classroom.platforms.entries import Entry, Item, Timing
-from grader.results import Result, TaskResult, Violation
+from grader.results import Hold, Result, TaskResult, Violation
 
 STORED = DATA / "format1" / "adjustments.yaml"
 LATE = """\
@@ -26,14 +27,14 @@ late:
 TASKS = (TaskResult("f", "wrong", 5, 6),)
 GRADED = Result(lab="lab", submission="ala", score=5, earned=5, max_score=6, tasks=TASKS)
 VIOLATION = replace(GRADED, score=0, violations=(Violation("a.py", 1, "it prints"),))
-HELD = replace(GRADED, score=None, outcome="needs_review", reason="numpy is newer")
+HELD = replace(GRADED, score=None, outcome="needs_review", reason="numpy is newer", hold=Hold.FILES)
 UNREAD = replace(HELD, tasks=(), earned=0, reason="the zip is damaged")
-FAILED = replace(UNREAD, outcome="grader_error")
+FAILED = replace(UNREAD, outcome="grader_error", hold=None)
 
 
 def read(folder, content):
     (folder / "a.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_adjustments(folder / "a.yaml", Fraction(6))
+    return read_adjustments([folder / "a.yaml"], Fraction(6))
 
 
 @pytest.fixture
@@ -43,14 +44,14 @@ def adjust(tmp_path):
         ala = Entry(id="ala", name="Ala", items=[Item("a", False, None)], timing=Timing(**timing))
         terms = terms_for(ala, adjustments.assigned([ala])["ala"], adjustments, timed=bool(timing))
         final = adjusted(result, terms)
-        assert Unadjusted.of(result).restore(final) == result
-        return final, open_questions(final, terms)
+        decisions = pending_decisions(final, terms)
+        return final, tuple(each for each in decisions if each.topic is Topic.PLATFORM)
 
     return adjust_ala
 
 
 def test_the_stored_format_1_file_opens():
-    adjustments = read_adjustments(STORED, Fraction(6))
+    adjustments = read_adjustments([STORED], Fraction(6))
     assert (adjustments.review_max, adjustments.review_default) == (4, 0)
     assert adjustments.late.grace == timedelta(minutes=15)
     assert {node.key: personal for node, personal in adjustments.students} == {
@@ -75,7 +76,7 @@ def test_pasted_no_break_spaces_indent(tmp_path):
 
 
 def test_the_starter_changes_nothing_and_its_examples_are_valid(tmp_path):
-    assert read(tmp_path, STARTER).is_empty()
+    assert read(tmp_path, STARTER) == Adjustments()
     examples = re.sub(r"(?m)^.*decision:.*|^# ?", "", STARTER[STARTER.index("# format") :])
     assert read(tmp_path, examples).students[0][1].score == 7.5
 

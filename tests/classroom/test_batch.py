@@ -8,7 +8,7 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 import grader
 from grader import GraderError
 from grader.classroom.crew import FEW
-from grader.classroom.ledger import LEDGER
+from grader.classroom.folder import DATABASE
 from grader.cli import grader as command
 from grader.execution.confinement import CannotConfineError
 from grader.execution.fork_server import ForkServer
@@ -36,7 +36,8 @@ def test_from_moodles_download_to_the_uploads(tmp_path, table):
         for n, (name, (file, data)) in enumerate(work.items())
     }
     sheet = HEADER + "".join(
-        f'Participant {n},{name},Submitted,1.00,12.00,"Monday, {5 + (n == 1)} May 2026, 2:30 PM"\n'
+        f"Participant {n},{name},{'Submitted' if name in work else 'No submission'},"
+        f'{"1.00" if n in (3, 5) else ""},12.00,"Monday, {5 + (n == 1)} May 2026, 2:30 PM"\n'
         for n, name in enumerate([*work, "Nikt Nieobecny", "Ewa Ustna"])
     )
     decisions = (
@@ -46,6 +47,7 @@ def test_from_moodles_download_to_the_uploads(tmp_path, table):
     write(tmp_path, {"d.zip": zipped(download), "Oceny.csv": sheet, "a.yaml": decisions})
     out = tmp_path / "out"
     options = ["--gradebook", tmp_path / "Oceny.csv", "--adjustments", tmp_path / "a.yaml"]
+    options += ["--course", "bundled"]
     run = run_grader("batch", tmp_path / "d.zip", "--out", out, "--unconfined", *options)
 
     assert run.returncode == 0, run.stderr
@@ -107,7 +109,8 @@ def test_a_regrade_grades_what_changed_and_says_why(tmp_path, batch):
     assert not list((tmp_path / "out").rglob("jan*"))
     assert (batch().graded, batch().changes) == (0, [])
     (tmp_path / "out/feedback/ewa.html").unlink()
-    assert batch().graded == 1
+    assert batch().graded == 0
+    assert "Start with" in (tmp_path / "out/feedback/ewa.html").read_text("utf-8")
     assert batch(fresh=True).graded == 3
 
 
@@ -154,12 +157,12 @@ def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypat
 
 def test_adjustments_come_and_go_without_running_code(tmp_path, batch):
     write(tmp_path, {"class/ala.py": RENAMED})
-    assert batch().rows[0].violations
+    assert [each.topic for each in batch().rows[0].decisions] == ["zero_rule"]
     report = tmp_path / "out/feedback/ala.py.html"
     original = report.read_text("utf-8")
     write(tmp_path, {"out/adjustments.yaml": "waive: yes"})
     summary = batch()
-    assert (summary.graded, scores(summary), summary.rows[0].violations) == (0, {"ala.py": 6}, ())
+    assert (summary.graded, scores(summary), summary.rows[0].decisions) == (0, {"ala.py": 6}, ())
     assert "gives 0 points" in original
     assert "gives 0 points" not in report.read_text("utf-8")
     assert (tmp_path / "out/adjustments.yaml").read_text() == "waive: yes"
@@ -175,8 +178,8 @@ def test_a_score_set_by_hand_outlasts_new_work_and_a_forgotten_option(tmp_path, 
     summary = batch()
     assert scores(summary) == {"ala.py": 2.5}
     assert "set by hand stand" in summary.changes[0]
-    write(tmp_path, {"out/adjustments.yaml": "waive: yes"})
-    with pytest.raises(GraderError, match="both"):
+    write(tmp_path, {"out/adjustments.yaml": "students: {ala: {score: 3}}"})
+    with pytest.raises(GraderError, match="score is set differently"):
         batch()
 
 
@@ -185,22 +188,22 @@ def test_canvas_late_marks_are_flagged(tmp_path, batch, table):
     files = {"ala_LATE_501_9001_content-1.py": RIGHT, "jan_502_9002_content.py": WRONG}
     write(tmp_path / "class", {**files, "book.csv": book})
     summary = batch(gradebook=tmp_path / "class/book.csv")
-    assert [bool(row.flags) for row in summary.rows] == [True, False]
+    assert [bool(row.decisions) for row in summary.rows] == [True, False]
     assert [row[3] for row in table(tmp_path / "out/book.csv")[2:]] == ["3", "2.5"]
     write(tmp_path / "class", {"jan_502_9002_content.py": RIGHT})
     batch()  # the filled copy never falls behind
     assert table(tmp_path / "out/book.csv")[3][3] == "3"
 
 
-@pytest.mark.parametrize("broken", ["grader.grading._grade", "grader.classroom.marking._task_row"])
-def test_our_own_failure_is_status_3_and_is_never_reused(tmp_path, batch, monkeypatch, broken):
+def test_our_own_failure_is_status_3_and_is_never_reused(tmp_path, batch, monkeypatch):
     write(tmp_path, {"class/ala.py": RIGHT, "class/jan.py": RIGHT})
     arguments = ["batch", str(tmp_path / "class"), "--out", str(tmp_path / "out"), "--unconfined"]
     with monkeypatch.context() as patch:
-        patch.setattr(broken, None)
+        patch.setattr("grader.grading._grade", None)
         assert command.main(arguments, standalone_mode=False) == 3
     record = json.loads((tmp_path / "out/students/jan.py/result.json").read_bytes())
     assert (record["outcome"], record["score"]) == ("grader_error", None)
+    assert "The grader failed" in (tmp_path / "out/index.html").read_text("utf-8")
     assert scores(batch(unconfined=True)) == {"ala.py": 6, "jan.py": 6}
 
 
@@ -211,7 +214,7 @@ def test_the_output_folder_is_not_a_student(tmp_path, batch, out):
 
 
 def test_an_earlier_output_folder_is_not_a_student_unless_it_holds_code(tmp_path, batch):
-    write(tmp_path, {"class/ala/a.py": RIGHT, f"class/ala/{LEDGER}": ""})
+    write(tmp_path, {"class/ala/a.py": RIGHT, f"class/ala/{DATABASE}": ""})
     batch(out="class/old")
     assert scores(batch()) == {"ala": 6}
 
@@ -272,7 +275,7 @@ def test_a_mistyped_year_zeroes_nobody(tmp_path, decisions, words):
     write(tmp_path, work | {"sheet.csv": HEADER + rows, "a.yaml": decisions})
     options = {"gradebook": tmp_path / "sheet.csv", "adjustments": tmp_path / "a.yaml"}
     with pytest.raises(GraderError, match=words):
-        grader.batch(tmp_path / "class", tmp_path / "out", unconfined=True, **options)
+        grader.batch(tmp_path / "class", tmp_path / "out", course=ROOT, unconfined=True, **options)
 
 
 def test_another_labs_download_replaces_no_grades(tmp_path):
@@ -289,6 +292,10 @@ def test_an_outdated_filled_gradebook_is_removed(tmp_path):
     write(tmp_path, {"class/S_1_assignsubmission_file/a.py": RIGHT, "a.csv": sheet, "b.csv": sheet})
     for name in ("a.csv", "b.csv"):
         grader.batch(
-            tmp_path / "class", tmp_path / "out", gradebook=tmp_path / name, unconfined=True
+            tmp_path / "class",
+            tmp_path / "out",
+            course=ROOT,
+            gradebook=tmp_path / name,
+            unconfined=True,
         )
     assert {path.name for path in (tmp_path / "out").glob("*.csv")} == {"b.csv", "grades.csv"}

@@ -9,12 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import GraderError
-from grader.classroom.paperwork import read_gradebook
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.gradebooks import join
 from grader.classroom.platforms.moodle import read_time
 from grader.classroom.platforms.sheets import as_text
-from grader.classroom.rows import Row
+from grader.classroom.roster import read_gradebook
 
 ENGLISH = """\
 Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Feedback comments"
@@ -52,8 +51,11 @@ def filled(book, scores, names=None):
         for n in scores
     ]
     join(book, entries)
-    rows = {n: Row(n, n, "graded", score, 6, 0) for n, score in scores.items()}
-    return cells(book.filled(rows).removeprefix("\ufeff"), book.sheet.delimiter)
+    grades = {n: (score, 6) for n, score in scores.items()}
+    return cells(
+        book.filled(grades, {}, {}, replace_all=True).text.removeprefix("\ufeff"),
+        book.sheet.delimiter,
+    )
 
 
 def cells(text, delimiter=","):

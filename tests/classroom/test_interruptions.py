@@ -11,8 +11,8 @@ import pytest
 from helpers import LAB, RIGHT, ROOT, linux_only, run_grader, write
 
 from grader import GraderError
-from grader.classroom import marking
-from grader.classroom.ledger import LEDGER
+from grader.classroom import publishing
+from grader.classroom.folder import DATABASE
 
 WRONG = RIGHT + "\n\ndef mean_squared_error(x, y, w):\n    return 1.0\n"
 SIZE = 60
@@ -60,7 +60,7 @@ def test_files_of_an_unfinished_student_are_not_trusted(tmp_path, batch, monkeyp
     batch()
     write(tmp_path, {"class/ala.py": RIGHT})
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(marking, "to_json", full_disk)  # the new feedback is written by then
+        patch.setattr(publishing, "to_json", full_disk)  # the new feedback is written by then
         batch()
     write(tmp_path, {"class/ala.py": WRONG})
     assert batch().graded == 1
@@ -91,7 +91,7 @@ def test_a_second_run_on_the_folder_is_refused(tmp_path, batch):
     assert "another run is using" in others[0].stderr
 
 
-def test_a_damaged_ledger_names_the_remedy(tmp_path, batch):
-    write(tmp_path, {"class/ala.py": RIGHT, f"out/{LEDGER}": "x" * 5000})
+def test_a_damaged_database_names_the_remedy(tmp_path, batch):
+    write(tmp_path, {"class/ala.py": RIGHT, f"out/{DATABASE}": "x" * 5000})
     with pytest.raises(GraderError, match="delete it"):
         batch()

@@ -10,8 +10,11 @@ from playwright.sync_api import sync_playwright
 
 from grader import batch
 from grader.classroom.adjustments.applying import AWAITS_REVIEW
-from grader.classroom.pages.overview import write_class_page
+from grader.classroom.decisions import Decision, Topic
+from grader.classroom.folder import OutputFolder
+from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.rows import Row, TaskRow
+from grader.classroom.summary import Summary
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 
@@ -144,11 +147,11 @@ def test_the_policy_refuses_any_other_script(out, browser, tmp_path):
 def test_decisions_come_first(out, visit):
     page = visit(out / "index.html")
     assert page.text_content("h2") == "4 need a decision"
-    kinds = ("old_numpy", "ungraded", "violations", "timeouts")
+    kinds = ("versions", "files", "zero_rule", "timeout")
     assert [names(page, f"#{kind}") for kind in kinds] == [
         ["old"], ["broken.zip"], ["renamed"], ["endless"],
     ]  # fmt: skip
-    assert "--python" in page.text_content("#old_numpy")
+    assert "--python" in page.text_content("#versions")
 
 
 def test_mistakes_have_their_hint_and_their_authors(out, visit, lab):
@@ -188,6 +191,10 @@ def test_a_printed_report_is_light_and_unfolded(out, visit):
     assert page.evaluate(height) > folded
 
 
+def write_class_page(out, lab, rows, **lists):
+    write_class_pages(Summary(out=OutputFolder(out), rows=rows, **lists), lab, code_of=None)
+
+
 def student(id, name, score, **more):
     return Row(id, name, "needs_review" if score is None else "graded", score, 6, 0, **more)
 
@@ -196,13 +203,13 @@ def test_the_table_sorts_and_searches(tmp_path, lab, visit):
     wrong = TaskRow("design_matrix", "wrong", 0, 1, "descending_powers")
     rows = [
         student("1", "Żaneta Łoś", 0.5, tasks=(wrong,) * 6),
-        student("2", "Held", None, reason=AWAITS_REVIEW),
+        student("2", "Held", None, decisions=(Decision(Topic.REVIEW, AWAITS_REVIEW),)),
         student("3", "Jan", 10),
         student("x4", "Jan", 2),
     ]
     write_class_page(tmp_path, lab, rows)
     page = visit(tmp_path / "index.html")
-    assert names(page, "#reviews") == ["Held"]
+    assert names(page, "#review") == ["Held"]
     page.click("th button:text-is('Score')")
     assert names(page) == ["Żaneta Łoś", "Jan (x4)", "Jan (3)", "Held"]
     page.click("th button:text-is('Score')")
@@ -215,12 +222,12 @@ def test_the_table_sorts_and_searches(tmp_path, lab, visit):
 def test_markup_in_every_field_stays_text(tmp_path, lab, visit):
     named = TaskRow("design_matrix", "error", 0, 1, MARKUP, hint=MARKUP)
     unnamed = TaskRow("least_squares", "wrong", 0, 1, fingerprint="f", problem=MARKUP)
-    fields = {"reason": MARKUP, "violations": (MARKUP,), "flags": (MARKUP,)}
+    fields = {"decisions": tuple(Decision(topic, MARKUP) for topic in Topic)}
     rows = [student(id, MARKUP, None, tasks=(named, unnamed), **fields) for id in (NAME, "b")]
-    write_class_page(tmp_path, lab, rows, absent=[MARKUP], changes=[MARKUP])
+    write_class_page(tmp_path, lab, rows, absent=[MARKUP], changes=[MARKUP], kept=[MARKUP])
     page = visit(tmp_path / "index.html")
     assert page.locator(".planted").count() == 0
-    for part in ("ungraded", "violations", "flags", "absent", "changes", "mistakes", "students"):
+    for part in (*Topic, "kept", "absent", "changes", "mistakes", "students"):
         assert MARKUP in page.text_content(f"#{part}")
 
 

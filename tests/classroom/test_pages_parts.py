@@ -5,16 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from helpers import LAB, RIGHT, ROOT
+from helpers import ROOT, write
 
 from grader.classroom.pages import statistics
-from grader.classroom.pages.code import MAX_NUMBERED_LINES, student_pages
-from grader.classroom.pages.overview import write_class_page
+from grader.classroom.pages.code import MAX_NUMBERED_LINES
 from grader.classroom.rows import Row
-from grader.intake.submission import Source, Submission
-from grader.lab.course import Course
-from grader.lab.loaded import LoadedLab
-from grader.results import Result
 
 
 def rows(scores, top=6.0):
@@ -33,33 +28,13 @@ def test_a_score_on_an_edge_opens_its_bin():
     assert [each.students for each in found.bins] == [1] * 11
 
 
-def test_a_grader_error_is_not_put_down_to_the_student():
-    row = Row("a", "A", "grader_error", None, 6, 0, "the grader itself failed")
-    decisions = statistics.decisions([row])
-    assert (decisions.grader_errors, decisions.ungraded) == ([(row.reason, [row])], [])
-
-
-def stored(out, id, source):
-    result = Result(lab=LAB, submission=id, score=6, max_score=6)
-    sketch = student_pages(out, id, id, result, Submission(id, {source.path: source}))
-    return Row(id, id, "graded", 6, 6, 6, sketch=sketch)
-
-
-def test_a_very_long_file_is_shown_whole(tmp_path):
-    stored(tmp_path, "a", Source("a.py", "x = 1\n" * 3 * MAX_NUMBERED_LINES + "last < line\n"))
-    page = (tmp_path / "students" / "a" / "code.html").read_text("utf-8")
+def test_a_very_long_file_is_shown_whole(tmp_path, batch):
+    write(tmp_path, {"class/a/a.py": "x = 1\n" * 3 * MAX_NUMBERED_LINES + "last < line\n"})
+    batch()
+    page = (tmp_path / "out/students/a/code.html").read_text("utf-8")
     assert page.count("<li>") == MAX_NUMBERED_LINES
     assert page.count("x = 1") == 3 * MAX_NUMBERED_LINES
     assert "last &lt; line" in page
-
-
-def test_lost_code_costs_only_its_excerpt(tmp_path):
-    twins = [stored(tmp_path, id, Source("a.py", RIGHT)) for id in "ab"]
-    (tmp_path / "students" / "a" / "code.json").write_text("{")
-    write_class_page(tmp_path, LoadedLab(Course(ROOT).lab(LAB), hidden=False), twins)
-    page = (tmp_path / "similar.html").read_text("utf-8")
-    assert page.count("The stored code cannot be read") == 1
-    assert "np.hstack" in page
 
 
 def test_kept_templates_are_never_stale_and_never_needed(tmp_path):

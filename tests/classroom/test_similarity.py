@@ -12,15 +12,13 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.pages.code import student_pages
-from grader.classroom.pages.overview import write_class_page
+from grader.classroom.pages.similar import similarity_page
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity.matching import find_matches
 from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
 from grader.intake.submission import Source, Submission
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.results import Result
 
 NOTHING = np.empty(0, np.uint32)
 
@@ -233,31 +231,28 @@ def test_a_rare_mistake_counts_and_a_common_one_does_not():
     assert (matches["a1"].mistakes, matches["a0"].mistakes) == ([(rare, 2)], [])
 
 
-def similar_page(out, students):
-    rows = []
-    for id, sources in students.items():
-        submission = Submission(id, {source.path: source for source in sources})
-        result = Result(lab=LAB, submission=id, score=6, max_score=6)
-        rows.append(
-            Row(id, id, "graded", 6, 6, 6, sketch=student_pages(out, id, id, result, submission))
-        )
-    write_class_page(out, LoadedLab(Course(ROOT).lab(LAB), hidden=False), rows)
-    return (out / "similar.html").read_text("utf-8")
+def similar_page(students):
+    rows = [
+        Row(id, id, "graded", 6, 6, 6, sketch=sketch(sources).tobytes())
+        for id, sources in students.items()
+    ]
+    code = {id: Submission(id, {s.path: s for s in sources}) for id, sources in students.items()}
+    return similarity_page(LoadedLab(Course(ROOT).lab(LAB), hidden=False), rows, code.get)
 
 
 def files_in(folder):
     return [Source(path.name, path.read_text("utf-8")) for path in sorted(folder.glob("*.py"))]
 
 
-def test_the_template_and_given_files_make_no_match(tmp_path):
+def test_the_template_and_given_files_make_no_match():
     students = {"a": files_in(TEMPLATE), "b": files_in(TEMPLATE), "c": files_in(REFERENCE), "d": []}
-    assert "No submissions stand out" in similar_page(tmp_path, students)
+    assert "No submissions stand out" in similar_page(students)
 
 
-def test_the_shared_lines_are_marked_across_files_and_cells(tmp_path):
+def test_the_shared_lines_are_marked_across_files_and_cells():
     notebook = Source("lab.ipynb", f"x = 1\n\n{renamed(RIGHT)}", cells=((1, 2), (3, 5)))
     students = {"a": [*files_in(TEMPLATE), Source("z.py", RIGHT)], "b": [notebook]}
-    page = similar_page(tmp_path, students)
+    page = similar_page(students)
     assert '<li class="same">    phi = design_matrix(x_train, M)' in page
     assert '<li class="same">\tmój_ihp = design_matrix(' in page
     assert set(re.findall(r'"place faint"><code>(.*?)<', page)) == {"z.py", "lab.ipynb, cell 5"}

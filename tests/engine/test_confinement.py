@@ -15,8 +15,9 @@ from solutions import LAST, starting_with
 
 from grader import Grader, GraderError, check, render_html
 from grader import grade as grade_path
-from grader.execution.runner import Runner
+from grader.execution.runner import Profile, Runner
 from grader.results import to_json
+from grader.worker.protocol import Probe, Probed
 
 pytestmark = linux_only
 
@@ -132,14 +133,13 @@ def test_nothing_is_left_behind_or_carried_over(tmp_path):
 
 
 def test_a_class_that_lies_among_the_libraries_is_cut_out(tmp_path):
-    from grader.execution.runner import Profile
-
     write(tmp_path, {"library.txt": "open", "class/ala.py": "private"})
     with Runner("full", secret=[tmp_path / "class"]) as runner:
         worker = runner.start(Profile(readable=(tmp_path,)), 1 << 28)
         for name, is_refused in (("library.txt", False), ("class/ala.py", True)):
             path = str(tmp_path / name)
-            assert worker.ask(dict, 5, "probe", secrets=[path], outside=path)["read"] is is_refused
+            probed = worker.ask(Probed, 5, Probe([path], path, []))
+            assert ("read" in probed.refused) is is_refused
         worker.close()
 
 

@@ -9,7 +9,7 @@ from solutions import MISSING_MEAN, SIX_FILES, TASKS, starting_with
 from grader import GraderError, check
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.lab.solutions import stand_in
+from grader.lab.solutions import stand_in_modules
 from grader.reports.terminal import summary
 from grader.results import to_json
 
@@ -84,9 +84,10 @@ def test_only_pass_or_fail_leaves_the_second_worker(grade):
 
 def test_a_stand_in_holds_no_later_task():
     for folders in Course(ROOT).labs():
-        files = LoadedLab(folders, hidden=False).interfaces["python"].files
+        interface = LoadedLab(folders, hidden=False).interfaces["python"]
+        files = interface.files
         for position, name in enumerate(files):
-            source = stand_in(folders, files, name)
+            source = "\n".join(stand_in_modules(folders, interface, name).values())
             assert f"def {name}(" in source
             assert not any(f"def {later}(" in source for later in list(files)[position + 1 :])
 

@@ -42,7 +42,7 @@ def test_a_hang_in_a_shared_function_spends_one_time_limit(grade, monkeypatch):
     class Counted(channel.StoppedError):
         def __init__(self, *arguments, **keywords):
             super().__init__(*arguments, **keywords)
-            timeouts.append(self.status == "timeout")
+            timeouts.append(self.cause.name == "TIME")
 
     monkeypatch.setattr(channel, "StoppedError", Counted)
     result = grade(starting_with("design_matrix", "while True: pass"))

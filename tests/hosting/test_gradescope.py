@@ -24,7 +24,7 @@ from grader.lab.fixtures import read_fixture
 
 IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
 FILTER = Path(__file__).with_name("kernel_without.py")
-KERNELS = {"": "full", "landlock": "user", "landlock seccomp": "user"}
+KERNELS = {"": "full", "landlock": "user"}
 TOP_FIELDS = {"score", "output", "tests", "extra_data", "visibility", "stdout_visibility"}
 FORMAT_FIELDS = {"output_format", "test_output_format", "test_name_format"}
 TEST_FIELDS = {"score", "max_score", "status", "name", "number", "output"}
@@ -122,7 +122,8 @@ def image(bundle):
 
 def assert_ungraded(results, outcome):
     assert results["extra_data"]["outcome"] == outcome
-    assert not any("score" in each for each in (results, *results["tests"]))
+    assert isinstance(results["score"], int | float)  # the platform refuses a result without one
+    assert not any("score" in each for each in results["tests"])
     assert "not a grade" in results["output"]
 
 
@@ -152,7 +153,7 @@ def test_libraries_are_pinned_with_their_own_needs():
     pins = dict(pin.split("==") for pin in pinned(["scikit-learn"]))
     assert pins["psutil"] == psutil.__version__
     assert {"numpy", "scipy", "scikit-learn", "joblib"} <= pins.keys()
-    assert "ruff" not in pins
+    assert "hypothesis" not in pins
 
 
 @pytest.mark.parametrize(
@@ -212,14 +213,8 @@ if M == 3:
     print("child", child, "of", os.getuid())"""
     if results := image.graded(instead(body), without):
         output = results["tests"][1]["output"]
-        if "seccomp" not in without:
-            assert "child" not in output.partition("It printed")[2]
-            assert "os.fork()" in output
-            return
-        user = int(output.partition("It printed")[2].split()[4])
-        processes = [each.info for each in psutil.process_iter(["uids", "status"])]
-        assert user != 0
-        assert not [p for p in processes if p["uids"].real == user and p["status"] != "zombie"]
+        assert "child" not in output.partition("It printed")[2]
+        assert "os.fork()" in output
 
 
 def test_hidden_cases_stay_hidden(image):
@@ -242,10 +237,18 @@ return right(x_train, M)"""
     assert "seen" in image.log
 
 
-def test_memory_stays_within_the_container(image):
-    results = image.grade(instead("return bytearray(600 << 20)"))
-    assert results["score"] == 5
-    assert "memory limit of 384 MB" in results["tests"][1]["output"]
+def test_code_gets_the_labs_memory_or_is_held(image):
+    code = instead("kept = bytearray(600 << 20)\nreturn right(x_train, M)")
+    code = changed(code, "    kept =", "    if M == 0: kept =")
+    limit = write(image.root, {"sys/fs/cgroup/memory.max": "max"}) / "sys/fs/cgroup/memory.max"
+    assert image.grade(code)["score"] == 6
+    limit.write_text(str(768 << 20))
+    try:
+        results = image.grade(code)
+    finally:
+        limit.unlink()
+    assert_ungraded(results, "needs_review")
+    assert "more than the 384 MB that this machine can give" in results["output"]
 
 
 def test_zero_rule_decides_the_top_score(image):
@@ -258,13 +261,14 @@ def test_zero_rule_decides_the_top_score(image):
 
 
 @pytest.mark.parametrize("files", [{}, {"work.zip": b"PK\x03\x04 cut short"}])
-def test_unreadable_work_gets_no_score(image, files):
+def test_unreadable_work_gets_no_grade(image, files):
     assert_ungraded(image.grade(files), "needs_review")
 
 
-def test_code_never_runs_unconfined(image):
+@pytest.mark.parametrize("without", ["landlock users", "landlock seccomp"])
+def test_code_never_runs_unconfined(image, without):
     trace = image.home / "ran"
-    results = image.grade(instead(f"open({str(trace)!r}, 'w')"), "landlock users")
+    results = image.grade(instead(f"open({str(trace)!r}, 'w')"), without)
     assert_ungraded(results, "grader_error")
     assert "cannot be confined" in image.log
     assert not trace.exists()

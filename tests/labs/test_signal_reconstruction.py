@@ -294,7 +294,8 @@ def test_a_right_version_is_as_sparse_as_the_function_that_it_replaces(course, t
 def test_main_draws_what_is_finished_on_a_legacy_console(tmp_path):
     folder = shutil.copytree(ROOT / "student_template" / LAB, tmp_path / "lab")
     unfinished = "def deblur(blurred, kernel, lam):\n    raise NotImplementedError\n"
-    write(folder, {"reconstruction.py": SOLUTION + dual_steps(weight="2 * gamma") + unfinished})
+    others = changed(SOLUTION, "def deblur(", "def set_aside(")
+    write(folder, {"reconstruction.py": others + dual_steps(weight="2 * gamma") + unfinished})
     run = subprocess.run(
         [sys.executable, folder / "main.py"],
         cwd=tmp_path,

@@ -13,7 +13,7 @@ from grader.execution.octave.session import OctaveSession
 from grader.execution.runner import Runner
 from grader.grading import grade_submission
 from grader.intake.gathering import Upload
-from grader.intake.layout import find_layout, worth_surveying
+from grader.intake.layout import files_to_survey, find_readings
 from grader.intake.submission import read_submission
 from grader.lab.course import Course
 from grader.lab.loaded import Calls, LoadedLab
@@ -171,8 +171,8 @@ def test_numbers_cross_bit_for_bit(lab, spawning):
     noise = np.random.default_rng(0).normal(size=(4, 3, 2))
     calls = Calls([freeze([edges, [3, 0, 1], 0]), freeze([noise, np.arange(2), 0])])
     with closing(session):
-        outlines = session.survey(worth_surveying(submission, interface))
-        session.use(find_layout(submission, outlines, interface))
+        outlines = session.survey(files_to_survey(submission, interface))
+        session.use(find_readings(outlines, interface).likeliest)
         (first, row), (second, column) = session.run("least_squares", calls, 2).results
     assert (first.shape, first.tobytes()) == (edges.shape, edges.tobytes())
     assert (second.shape, second.tobytes()) == (noise.shape, noise.tobytes())

@@ -34,7 +34,7 @@ TRICKY = [
 def test_a_function_ends_at_its_own_end(body):
     text = f"function [y, z] = f(x, ...\n  n)\n{body}\nend\nstray = 1;\nfunction h\nend\n"
     found = outline(text, [])
-    assert {name: each.parameters for name, each in found.functions.items()} == {
+    assert {name: each.parameters for name, (each,) in found.functions.items()} == {
         "f": ["x", "n"],
         "h": [],
     }
@@ -79,7 +79,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_any_text_has_an_outline(text):
     found = outline(f"function {text}", ["function f\nend"])
-    lines = [*found.strays, *(each.line for each in found.functions.values())]
+    lines = [*found.strays, *(each.line for (each,) in found.functions.values())]
     assert all(1 <= line <= text.count("\n") + 1 for line in lines)
 
 

@@ -75,7 +75,7 @@ def test_a_kit_that_is_handed_in_is_graded_by_the_course(kit, tmp_path):
     write(kit, {"content.py": RIGHT, f"fixtures/{LAB}/lab.py": mark, "pytest.ini": settings})
     refused = run_pytest("--submission", kit, cwd=ROOT)
     assert refused.returncode == 4
-    assert "--submission=PATH" in refused.stderr
+    assert "grader pytest PATH" in refused.stderr
     report = tmp_path / "report.json"
     run_pytest(f"--submission={kit}", "--json-report", f"--json-report-file={report}", cwd=ROOT)
     result = json.loads(report.read_text("utf-8"))["labgrader"]

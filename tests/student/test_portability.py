@@ -47,7 +47,8 @@ def test_printing_cannot_reach_the_channel(runner, tmp_path):
             "memory",
         ),
         ("input()", "error", "nobody is there"),
-        ("import os; os.kill(os.getpid(), 9)", "error", "whole program"),
+        ("import os; os.kill(os.getpid(), 9)", "error", "the system killed it"),
+        ("import os; os.abort()", "error", "whole program"),
     ],
 )
 def test_a_fault_costs_only_its_task(runner, tmp_path, body, status, named):

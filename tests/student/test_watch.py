@@ -49,9 +49,9 @@ def test_each_save_gets_a_verdict(kit):
         wait_for("time limit")
         replace(kit / "content.py", RIGHT)
         wait_for(": 6 / 6")
-        write(kit, {"copy/content.py": HANGS})
+        write(kit, {"second/content.py": HANGS})
         wait_for("keep one")
-        (kit / "copy").rename(kit.parent / "copy")
+        (kit / "second").rename(kit.parent / "second")
         wait_for(": 6 / 6")
 
 

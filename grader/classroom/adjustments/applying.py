@@ -1,5 +1,6 @@
 """From what the code earned to the grade: the zero-point rule, review points, lateness, staff."""
 
+import hashlib
 from datetime import datetime, timedelta
 from fractions import Fraction
 
@@ -11,7 +12,7 @@ from grader.classroom.adjustments.reading import Adjustments, Personal
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.gradebooks import exact
 from grader.reports import wording
-from grader.results import Adjustment, Outcome, Result, Violation
+from grader.results import Adjustment, Hold, Outcome, Result
 
 TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
@@ -30,23 +31,8 @@ class Terms(Struct, frozen=True, kw_only=True):
     penalty: Penalty | None = None
     flags: tuple[str, ...] = ()
 
-
-class Unadjusted(Struct, frozen=True):
-    """The fields that `adjusted` changes, so that new terms need not run the code again."""
-
-    outcome: Outcome
-    reason: str | None
-    score: float | None
-    max_score: float
-    violations: tuple[Violation, ...]
-
-    @classmethod
-    def of(cls, result: Result) -> "Unadjusted":
-        return cls(*(getattr(result, field) for field in cls.__struct_fields__))
-
-    def restore(self, result: Result) -> Result:
-        fields = {field: getattr(self, field) for field in self.__struct_fields__}
-        return replace(result, adjustments=(), **fields)
+    def digest(self) -> bytes:
+        return hashlib.sha256(repr(self).encode()).digest()[:12]
 
 
 def terms_for(entry: Entry, personal: Personal, adjustments: Adjustments, *, timed: bool) -> Terms:
@@ -110,24 +96,25 @@ def adjusted(result: Result, terms: Terms) -> Result:
     elif own.late_days == 0:
         notes.append(Adjustment("late", "The instructor counts it as on time."))
     score = _code_points(result, own, notes)
-    reason = result.reason if score is None else None
+    reason, hold = result.reason, result.hold
     if terms.review_max and own.review is not None:
         share = f"{_points(own.review)} / {_points(terms.review_max)}"
         notes.append(Adjustment("review", f"Review questions: {share}."))
     if score is not None and result.violations and own.code is None:
         score = Fraction()
     elif score is not None and terms.review_max:
-        score, reason = (None, AWAITS_REVIEW) if own.review is None else (score + own.review, None)
+        score = None if own.review is None else score + own.review
+        reason, hold = AWAITS_REVIEW, Hold.REVIEW_POINTS
     if score is not None and terms.penalty and own.score is None:
         lost = min(score, terms.penalty.points(terms.late_days, maximum))
         notes.append(Adjustment("late", f"{terms.late_text}: {_points(lost)} taken off."))
         score -= lost
     if own.score is not None:
-        score, reason = own.score, None
+        score = own.score
         share = f"{_points(score)} / {_points(maximum)}"
         notes.append(Adjustment("score", f"The instructor set the grade to {share}."))
     notes += [Adjustment("comment", text) for text in (terms.class_comment, own.comment) if text]
-    held: Outcome = "grader_error" if result.outcome == "grader_error" else "needs_review"
+    held: Outcome = "needs_review" if hold else "grader_error"
     if own.sets_points() and result.violations and score != 0:
         faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
         notes.append(Adjustment("waiver", f"This replaces the zero-point rule's 0. {faults}"))
@@ -137,7 +124,8 @@ def adjusted(result: Result, terms: Terms) -> Result:
         score=None if score is None else float(score),
         max_score=float(maximum),
         outcome=held if score is None else "graded",
-        reason=reason,
+        reason=reason if score is None else None,
+        hold=hold if score is None else None,
         adjustments=tuple(notes),
     )
 
@@ -161,14 +149,6 @@ def _code_points(result: Result, own: Personal, notes: list[Adjustment]) -> Frac
         notes.append(Adjustment("decision", text))
         return Fraction() if own.decision == "zero" else exact(result.earned)
     return None
-
-
-def open_questions(result: Result, terms: Terms) -> tuple[str, ...]:
-    """The flags of an adjusted result."""
-    is_held = result.outcome == "needs_review"
-    if terms.personal.decision == "accept" and is_held and not result.tasks:
-        return (*terms.flags, "none of its code ran, so there is nothing to accept: set code")
-    return terms.flags
 
 
 def _points(value: Fraction) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
 from grader.classroom.adjustments.yaml_tree import Node, read_outline
@@ -66,9 +68,6 @@ class Adjustments(Struct, frozen=True):
     late: Policy | None = None
     students: tuple[tuple[Node, Personal], ...] = ()
 
-    def is_empty(self) -> bool:
-        return self == Adjustments()
-
     def assigned(self, entries: Sequence[Entry]) -> dict[str, Personal]:
         """By id. Each must name exactly one entry, or a decision would be lost."""
         if not self.students:
@@ -86,8 +85,13 @@ class Adjustments(Struct, frozen=True):
             if len(ids) > 1:
                 raise node.error(f"{node.key} could be {' or '.join(ids[:4])}: write the id")
             if ids[0] in found:
-                first = found[ids[0]][0].line
-                raise node.error(f"{ids[0]} is already on line {first}: merge the two")
+                first, earlier = found[ids[0]]
+                if first.path == node.path:
+                    raise node.error(f"{ids[0]} is already on line {first.line}: merge the two")
+                node = first.merged(node)
+                personal = replace(
+                    earlier, **{k: v for k, v in asdict(personal).items() if v is not None}
+                )
             found[ids[0]] = node, personal
         return {id: personal for id, (_, personal) in found.items()}
 
@@ -99,14 +103,19 @@ def _advice(key: str, ids: Iterable[str]) -> str:
     return f"did you mean {close[0]}?" if close else "use an id from grades.csv, or remove it"
 
 
-def read_adjustments(path: Path, code_max: Fraction) -> Adjustments:
-    top = read_outline(path)
-    top.get("format", _format)
+def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
+    """All the files count. Two that set one thing differently are an error."""
+    files = [read_outline(path) for path in paths]
+    for file in files:
+        file.get("format", _format)
+        _refuse_strays(list(file.section().values()))
+    if not files:
+        return Adjustments()
+    top = reduce(Node.merged, files)
     parts = top.section(("format", *Adjustments.__struct_fields__))
     review_max = top.get("review_max", _points(None)) or None
     late = read_policy(parts["late"]) if "late" in parts else None
     students = parts["students"].section().values() if "students" in parts else ()
-    _refuse_strays(list(parts.values()))
     return Adjustments(
         waive=bool(top.get("waive", _yes_or_no)),
         comment=top.get("comment", str),

@@ -25,6 +25,19 @@ class Node(Struct, frozen=True):
     def error(self, problem: str) -> GraderError:
         return GraderError(f"{self.path}, line {self.line}: {problem}")
 
+    def merged(self, other: "Node") -> "Node":
+        """With the same setting, or the same section, of another file."""
+        if not self.value or not other.value or self.value == other.value:
+            return self if self.value else other
+        if isinstance(self.value, str) or isinstance(other.value, str):
+            raise other.error(
+                f"{other.key[:60]} is set differently in {self.path}, line {self.line}: keep one"
+            )
+        nodes = dict(self.value)
+        for key, node in other.value.items():
+            nodes[key] = nodes[key].merged(node) if key in nodes else node
+        return Node(self.path, self.line, self.key, nodes)
+
     def section(self, keys: Collection[str] | None = None) -> dict[str, "Node"]:
         """What stands under it, which must be among `keys`."""
         if isinstance(self.value, str):

@@ -1,13 +1,8 @@
 """The staff's page of one student's code."""
 
-from pathlib import Path
-
 from markupsafe import Markup, escape
 
-from grader.classroom.folder import staff_path
-from grader.classroom.pages.similar import parts_of, store_code
-from grader.classroom.similarity.sketching import sketch
-from grader.files import write_atomically
+from grader.classroom.pages.similar import parts_of
 from grader.intake.submission import Submission
 from grader.reports.html import render
 from grader.results import Result
@@ -16,10 +11,9 @@ MAX_NUMBERED_LINES = 5000
 """Of one file. A browser takes long to number more, so the rest is plain text."""
 
 
-def student_pages(out: Path, id: str, name: str, result: Result, submission: Submission) -> bytes:
-    """Write the staff's page of one student's code, and return the code's sketch."""
+def code_page(id: str, name: str, result: Result, submission: Submission) -> str:
     sources = list(submission.sources.values())
-    page = render(
+    return render(
         "code.html",
         id=id,
         name=name,
@@ -28,9 +22,6 @@ def student_pages(out: Path, id: str, name: str, result: Result, submission: Sub
         listings=[(part.path, *_listing(part.text)) for part in parts_of(sources)],
         unreadable=submission.unreadable,
     )
-    write_atomically(staff_path(out, id, "code.html"), page)
-    store_code(out, id, sources)
-    return sketch(sources).tobytes()
 
 
 def _listing(text: str) -> tuple[Markup, str]:

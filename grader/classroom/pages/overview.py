@@ -3,33 +3,28 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from grader.classroom.folder import CLASS_PAGE
+from grader.classroom.decisions import by_cause
+from grader.classroom.folder import CLASS_PAGE, SIMILAR_PAGE
 from grader.classroom.pages import statistics
-from grader.classroom.pages.similar import write_similarity_page
+from grader.classroom.pages.similar import similarity_page
 from grader.classroom.pages.table import Table
 from grader.classroom.rows import Row
-from grader.files import write_atomically
+from grader.classroom.summary import Summary
+from grader.intake.submission import Submission
 from grader.lab.loaded import LoadedLab
 from grader.reports.html import TEMPLATES, render
 
 
-def write_class_page(
-    out: Path,
-    lab: LoadedLab,
-    rows: Sequence[Row],
-    *,
-    absent: Sequence[str] = (),
-    changes: Sequence[str] = (),
+def write_class_pages(
+    summary: Summary, lab: LoadedLab, code_of: Callable[[str], Submission]
 ) -> None:
-    """`absent` handed in nothing; `changes` are sentences on whose score moved."""
-    rows = _told_apart(rows)
-    write_similarity_page(out, lab, rows)
+    rows = _told_apart(summary.rows)
+    summary.out.write(SIMILAR_PAGE, similarity_page(lab, rows, code_of))
     script = (TEMPLATES / "class.js").read_text("utf-8")
     table = Table(rows, len(lab.tasks))
     page = render(
@@ -40,9 +35,8 @@ def write_class_page(
         rows=rows,
         table=table.body(),
         links=table.links,
-        absent=absent,
-        changes=changes,
-        decisions=statistics.decisions(rows),
+        summary=summary,
+        causes=by_cause(rows),
         distribution=statistics.distribution(rows),
         pass_rates=statistics.pass_rates(rows),
         mistakes=statistics.common_mistakes(rows),
@@ -50,7 +44,7 @@ def write_class_page(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    write_atomically(out / CLASS_PAGE, page)
+    summary.out.write(CLASS_PAGE, page)
 
 
 def _told_apart(rows: Sequence[Row]) -> list[Row]:

@@ -1,35 +1,25 @@
-"""The staff's page of similar submissions, and the stored code that it quotes."""
+"""The staff's page of similar submissions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
-from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from grader.classroom.folder import SIMILAR_PAGE, staff_path
 from grader.classroom.rows import Row
 from grader.classroom.similarity.matching import Match, find_matches
 from grader.classroom.similarity.sketching import Hashes, runs
-from grader.files import decode, write_atomically
-from grader.intake.submission import LANGUAGES, Source
+from grader.files import decode
+from grader.intake.submission import LANGUAGES, Source, Submission
 from grader.lab.loaded import LoadedLab
 from grader.reports.html import render
 
-FORMAT = 1
-CODE = "code.json"
 SIDE_BY_SIDE = 25
 """Further matches are only listed."""
 MAX_MARKED_LINES = 300
 MAX_LINE_LETTERS = 400
 CONTEXT_LINES = 2
-
-
-class StoredCode(msgspec.Struct):
-    sources: list[Source]
-    format: int = FORMAT
 
 
 class Passage(NamedTuple):
@@ -38,18 +28,15 @@ class Passage(NamedTuple):
     lines: Markup
 
 
-def store_code(out: Path, id: str, sources: Sequence[Source]) -> None:
-    write_atomically(staff_path(out, id, CODE), msgspec.json.encode(StoredCode(list(sources))))
-
-
-def write_similarity_page(out: Path, lab: LoadedLab, rows: Sequence[Row]) -> None:
+def similarity_page(
+    lab: LoadedLab, rows: Sequence[Row], code_of: Callable[[str], Submission]
+) -> str:
     matches = find_matches(rows, runs(_handed_out(lab)).hashes)
     shown = [
-        (match, [(row, _passages(out, row.id, match.shared)) for row in _pair(match)])
+        (match, [(row, _passages(code_of(row.id), match.shared)) for row in _pair(match)])
         for match in matches[:SIDE_BY_SIDE]
     ]
-    page = render("similar.html", title=lab.declared.title, matches=matches, shown=shown)
-    write_atomically(out / SIMILAR_PAGE, page)
+    return render("similar.html", title=lab.declared.title, matches=matches, shown=shown)
 
 
 def _pair(match: Match) -> tuple[Row, Row]:
@@ -65,14 +52,9 @@ def _handed_out(lab: LoadedLab) -> list[Source]:
     return [source for source in sources if source.path.rpartition(".")[2] in LANGUAGES]
 
 
-def _passages(out: Path, id: str, shared: Hashes) -> list[Passage]:
+def _passages(submission: Submission, shared: Hashes) -> list[Passage]:
     """The lines that hold the shared hashes, marked, with a few lines around them."""
-    try:
-        sources = msgspec.json.decode(
-            staff_path(out, id, CODE).read_bytes(), type=StoredCode
-        ).sources
-    except (OSError, msgspec.DecodeError):  # the page says so, and grades do not depend on it
-        return []
+    sources = list(submission.sources.values())
     hashes, first_lines, last_lines = runs(sources)
     is_shared = np.append(shared, np.uint32(0))[shared.searchsorted(hashes)] == hashes
     spans = zip(first_lines[is_shared].tolist(), last_lines[is_shared].tolist(), strict=True)

@@ -1,12 +1,10 @@
 """What a class's rows add up to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from grader.classroom.adjustments.applying import AWAITS_REVIEW
 from grader.classroom.rows import Row, TaskRow
-from grader.execution.python.errors import NEWER_NUMPY
 from grader.results import Status
 
 
@@ -38,26 +36,6 @@ class Group(NamedTuple):
 
     example: TaskRow
     rows: list[Row]
-
-
-class Case(NamedTuple):
-    """Students of whom the same thing is to be said."""
-
-    text: str
-    rows: list[Row]
-
-
-class Decisions(NamedTuple):
-    grader_errors: list[Case]
-    old_numpy: list[Case]
-    ungraded: list[Case]
-    violations: list[Case]
-    timeouts: list[Case]
-    flags: list[Case]
-    reviews: list[Case]
-
-    def students(self) -> set[str]:
-        return {row.id for kind in self for case in kind for row in case.rows}
 
 
 def distribution(rows: Sequence[Row]) -> Distribution | None:
@@ -101,39 +79,3 @@ def _groups(rows: Sequence[Row], fault: Callable[[TaskRow], str | None]) -> list
             if task.status != "passed" and (kind := fault(task)):
                 groups.setdefault((task.name, kind), Group(task, [])).rows.append(row)
     return sorted(groups.values(), key=lambda group: -len(group.rows))
-
-
-def decisions(rows: Sequence[Row]) -> Decisions:
-    """What waits for staff. A held result that has been given a score waits no longer."""
-    held = defaultdict(list)
-    for row in rows:
-        if row.score is None:
-            kind, text = _why_held(row)
-            held[kind].append((text, row))
-    return Decisions(
-        grader_errors=_cases(held["grader"]),
-        old_numpy=_cases(held["numpy"]),
-        ungraded=_cases(held["files"]),
-        reviews=_cases(held["review"]),
-        violations=_cases((row.violations[0], row) for row in rows if row.violations),
-        timeouts=_cases(
-            (task.name, row) for row in rows for task in row.tasks if task.status == "timeout"
-        ),
-        flags=_cases((flag, row) for row in rows for flag in row.flags),
-    )
-
-
-def _why_held(row: Row) -> tuple[str, str]:
-    reason = row.reason or "no reason was recorded"
-    if row.outcome == "grader_error":
-        return "grader", reason
-    if reason.startswith(NEWER_NUMPY):
-        return "numpy", reason.partition(": ")[0]  # the page gives the remedy in full
-    return "review" if reason == AWAITS_REVIEW else "files", reason
-
-
-def _cases(remarks: Iterable[tuple[str, Row]]) -> list[Case]:
-    students = defaultdict(list)
-    for text, row in remarks:
-        students[text].append(row)
-    return sorted((Case(*each) for each in students.items()), key=lambda case: -len(case.rows))

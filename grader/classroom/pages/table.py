@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from grader.classroom.decisions import Topic
 from grader.classroom.rows import Row
 from grader.reports.wording import STATUS_WORDS, points
 from grader.results import Status
@@ -46,11 +47,11 @@ def _task_cell(status: Status, score: float) -> str:
 
 def _remarks(row: Row) -> Iterable[str]:
     remarks = ["not graded"] if row.score is None else []
-    if row.violations:
+    if any(decision.topic is Topic.ZERO_RULE for decision in row.decisions):
         remarks.append(f"zero-point rule (earned {points(row.earned)})")
     if row.is_adjusted:
         remarks.append("adjusted")
-    remarks += row.flags
+    remarks += [each.text for each in row.decisions if each.topic is Topic.PLATFORM]
     for task in row.tasks:
         if task.mistake:
             remarks.append(task.mistake.replace("_", " "))

@@ -9,18 +9,23 @@ from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.classroom.platforms.gradebooks import Gradebook, Person
 from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
+from grader.intake.gathering import gather
+from grader.intake.submission import read_submission
 
 NAME = "Canvas"
 TAIL = r"_(?:(?P<attachment>[0-9]+)_(?P<file>.+)|(?:text|link)\.html)"
-ITEMS = [
-    re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<user>[0-9A-Za-z]+)" + TAIL),
-    # A team's name may end in a number, as in team_1, so a longer id is looked for first.
-    re.compile(r"(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<user>[0-9]{3,})" + TAIL),
-    re.compile(r"(?P<name>\w*?)(?P<late>_LATE|_late)?_(?P<user>[0-9]+)" + TAIL),
-]
+# Canvas keeps letters, digits and underscores of a name, and the marks that combine with letters.
+LABEL = r"[\w\x80-\U0010ffff]*?"
+USER = r"(?P<late>_LATE|_late)?_(?P<user>[0-9]+)" + TAIL
+ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<user>[0-9A-Za-z]+)" + TAIL)
+PERSON = re.compile(rf"(?P<name>{LABEL}){USER}")
+NUMBERED_TEAM = re.compile(rf"(?P<name>{LABEL}_[0-9]+){USER}")
+TEAM_WORD = re.compile(r"(team|group|grup[ay]|zesp[oó][lł]|pair|para|project|projekt|lab)$")
+YEAR = re.compile(r"20[0-9]{2}")
 COPY_SUFFIX = re.compile(r"(?<=.)-(\d+|[0-9a-f-]{36})(?=\.\w+$)")
 ASSIGNMENT = re.compile(r"(.*) \(([0-9]+)\)")
 MIN_DIGITS = 3
+MAX_NAMESAKES = 3
 IDENTITY = ("sis user id", "sis login id", "integration id")
 
 
@@ -33,15 +38,34 @@ def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
     """The entries that Canvas named, and the items that it did not."""
     users: dict[str, list[_File]] = {}
     others = []
+    first_readings = filter(None, (PERSON.fullmatch(item.name) for item in items))
+    namesakes = Counter(
+        name for name, _ in {(each["name"], each["user"]) for each in first_readings}
+    )
     for item in items:
-        matches = (pattern.fullmatch(item.name) for pattern in ITEMS)
-        if not item.is_folder and (match := next(filter(None, matches), None)):
+        if not item.is_folder and (match := _reading(item.name, namesakes)):
             users.setdefault(match["user"], []).append(_File(item, match))
         else:
             others.append(item)
     if not _is_canvas(list(users.values()), len(others)):
         return [], list(items)
     return [_entry(user, files) for user, files in users.items()], others
+
+
+def _reading(name: str, namesakes: Counter[str]) -> re.Match[str] | None:
+    """Both `team_101_5501_880011_a.py` and `ala_5501_880011_123456_a.py` are of user 5501."""
+    person, team = (
+        ANONYMOUS.fullmatch(name) or PERSON.fullmatch(name),
+        NUMBERED_TEAM.fullmatch(name),
+    )
+    if not person or not team or person.re is ANONYMOUS:
+        return person
+    is_team = (
+        len(person["user"]) < MIN_DIGITS
+        or TEAM_WORD.search(person["name"])
+        or namesakes[person["name"]] > MAX_NAMESAKES
+    )
+    return team if is_team else person
 
 
 def _is_canvas(users: Sequence[Sequence[_File]], others: int) -> bool:
@@ -54,11 +78,28 @@ def _is_canvas(users: Sequence[Sequence[_File]], others: int) -> bool:
         bundles = [match for match in files if match.string.lower().endswith((".zip", ".ipynb"))]
         if len(bundles) > len(users) or any(len(each) < MIN_DIGITS for each in attachments):
             return False
+        if any(YEAR.fullmatch(match["user"]) for match in files) or any(map(_repeat_code, users)):
+            return False
     return (
         len(files) > others
         and len(set(attachments)) == len(attachments)
         and all(len({file.match["name"] for file in user}) == 1 for user in users)
     )
+
+
+def _repeat_code(files: Sequence[_File]) -> bool:
+    """Whether most of these files define one same function, as different students' do."""
+    uploads = [gather("", file.item.members()) for file in files[:20] if file.item.members]
+    sources = [each for upload in uploads for each in read_submission(upload).sources.values()]
+    uses = Counter(name for source in sources for name in source.defined_names())
+    return max(uses.values(), default=0) > max(len(sources) / 2, 1)
+
+
+def feedback_name(entry: Entry) -> str | None:
+    """Canvas takes the first two numbers for the user's and an attachment's."""
+    label = entry.id.removesuffix(f"_{entry.number}").replace("_", "-")
+    is_known = entry.attachment and entry.number.isdecimal()
+    return f"report-{label}_{entry.number}_{entry.attachment}_feedback.html" if is_known else None
 
 
 def _restored(match: re.Match[str]) -> str:
@@ -78,6 +119,7 @@ def _entry(user: str, files: Sequence[_File]) -> Entry:
         platform=NAME,
         number=user,
         aliases=(user,),
+        attachment=max(match["attachment"] or "" for _, match in files),
         timing=Timing(is_marked_late=any(match["late"] for _, match in files)),
     )
 
@@ -118,7 +160,7 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
             flags=("Canvas has the student as excused, so the cell stays",) if is_excused else (),
         )
         people.append(person)
-    return Gradebook(NAME, sheet, column, people)
+    return Gradebook(NAME, sheet, column, people, ",;")
 
 
 def _assignment(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
-from grader.classroom.folder import LEDGER
+from grader.classroom.folder import DATABASE
 from grader.classroom.platforms import canvas, gradescope, moodle
 from grader.classroom.platforms.entries import Entry, Item, give_safe_ids, plain_entry
 from grader.errors import GraderError
@@ -16,7 +16,6 @@ from grader.intake.archives import Allowance, members_of, reason
 from grader.intake.gathering import MAX_BYTES, Member, clean_name, gather, is_litter, members_at
 
 PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
-SYSTEM_FILES = {"Thumbs.db", "desktop.ini"}
 
 
 def read_download(path: Path, ours: Collection[Path], files: ExitStack) -> list[Entry]:
@@ -51,10 +50,6 @@ def _inside(path: Path, ours: Collection[Path], files: ExitStack) -> list[Item]:
         return []
 
 
-def _is_litter(name: str) -> bool:
-    return is_litter(name) or name.startswith("~$") or name in SYSTEM_FILES
-
-
 def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:
     root = folder.resolve()
     within = [path.relative_to(root).parts for path in ours if root in path.parents]
@@ -63,10 +58,10 @@ def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:
     items = []
     with os.scandir(folder) as listing:
         for found in listing:
-            if _is_litter(found.name) or found.name in skipped:
+            if is_litter(found.name) or found.name in skipped:
                 continue
             is_folder = found.is_dir(follow_symlinks=False)
-            is_output = found.name in holders or os.access(f"{found.path}/{LEDGER}", os.F_OK)
+            is_output = found.name in holders or os.access(f"{found.path}/{DATABASE}", os.F_OK)
             if is_output and not gather("", _members(found.path)).files:
                 continue
             members = None if found.is_symlink() else partial(_members, found.path)
@@ -117,7 +112,7 @@ def _grouped(members: Iterable[Member]) -> list[Item]:
     return [
         Item(name, is_folder, group.copy)
         for (name, is_folder), group in sorted(groups.items())
-        if not _is_litter(name)
+        if not is_litter(name)
     ]
 
 

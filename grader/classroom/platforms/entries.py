@@ -52,6 +52,9 @@ class Entry(Struct, kw_only=True):
     """What else the adjustments file may call them."""
     timing: Timing = Timing()
     flags: tuple[str, ...] = ()
+    attachment: str = ""
+    """Canvas's number for one of the files."""
+    why_empty: str = "no files were handed in"
 
     def members(self) -> Iterator[Member]:
         for item in self.items:
@@ -60,7 +63,11 @@ class Entry(Struct, kw_only=True):
             yield from item.members()
 
     def upload(self) -> Upload:
-        return gather(self.id, self.members())
+        return (
+            gather(self.id, self.members())
+            if self.items
+            else Upload(self.id, {}, (self.why_empty,))
+        )
 
     def stamp(self) -> bytes:
         """Stays the same while the files do, and is known without reading them. May be empty."""
@@ -72,7 +79,7 @@ class Entry(Struct, kw_only=True):
 
 
 def plain_entry(item: Item) -> Entry:
-    stem = item.name if item.is_folder else item.name.rpartition(".")[0]
+    stem = item.name if item.is_folder else item.name.rpartition(".")[0].removesuffix(".tar")
     return Entry(id=item.name, name=item.name, items=[item], aliases=(stem,))
 
 

@@ -1,14 +1,13 @@
 """The instructor's own gradebook: who is in it, and the copy with the grades filled in."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from msgspec import Struct
 
 from grader.classroom.platforms.entries import Entry, Timing
-from grader.classroom.platforms.sheets import Sheet, csv_text, folded
-from grader.classroom.rows import Row
+from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
 from grader.reports.wording import points
 
@@ -23,7 +22,22 @@ class Person(Struct, kw_only=True):
     timing: Timing | None = None
     flags: tuple[str, ...] = ()
     is_excused: bool = False
+    has_handed_in: bool = False
     entry: Entry | None = None
+
+
+Grade = tuple[float | None, float]
+"""A score and its maximum."""
+
+
+class Filled(Struct):
+    text: str
+    kept: list[str]
+    """A sentence on each grade that a person set, and that stays."""
+    notes: list[str]
+    """What to know when uploading."""
+    replaceable: dict[str, list[str]]
+    """By the platform's number: the values that a later run may replace."""
 
 
 class Gradebook(Struct):
@@ -31,6 +45,10 @@ class Gradebook(Struct):
     sheet: Sheet
     column: int
     people: list[Person]
+    separators: str
+    """Those that the platform imports, the usual one first."""
+    notes: tuple[str, ...] = ()
+    skips_zeros: bool = False
 
     def __post_init__(self) -> None:
         lines: dict[str, int] = {}
@@ -38,22 +56,63 @@ class Gradebook(Struct):
             if (first := lines.setdefault(person.number, person.line)) != person.line:
                 raise self.sheet.error(person.line, f"it repeats the student of line {first}")
 
-    def filled(self, rows: Mapping[str, Row]) -> str:
-        """Only the cells of students who have a grade change."""
+    def filled(
+        self,
+        grades: Mapping[str, Grade],
+        last_grades: Mapping[str, Grade],
+        replaceable: Mapping[str, list[str]],
+        *,
+        replace_all: bool = False,
+    ) -> Filled:
+        """A cell changes if the student has a grade, and the cell is empty or holds one of ours."""
         cells = {line: row.copy() for line, row in self.sheet.rows.items()}
+        filled, zeros = Filled("", [], [], {}), []
         for person in self.people:
-            row = rows[person.entry.id] if person.entry else None
-            if row and row.score is not None and not person.is_excused:
-                grade = exact(row.score) / exact(row.max_score) * person.maximum
-                cells[person.line][self.column] = points(float(grade))
-        return csv_text([self.sheet.header, *cells.values()], self.sheet.delimiter)
+            id = person.entry.id if person.entry and not person.is_excused else ""
+            if (new := _scaled(grades.get(id), person)) is None:
+                continue
+            old = _plain(cells[person.line][self.column])
+            ours = {
+                new,
+                _scaled(last_grades.get(id), person) or new,
+                *replaceable.get(person.number, ()),
+            }
+            if old and old not in ours and not replace_all:
+                filled.kept.append(
+                    f"{person.name or person.number}: {old[:20]} stays, and not {new}"
+                )
+                continue
+            cells[person.line][self.column] = new
+            filled.replaceable[person.number] = sorted({*ours, old} - {""})
+            zeros += [person.name or person.number] * (new == "0" and old != "0")
+        own = self.sheet.delimiter
+        separator = own if own in self.separators else self.separators[0]
+        filled.text = csv_text([self.sheet.header, *cells.values()], separator)
+        filled.notes = [*self._account(separator, zeros, has_kept=bool(filled.kept)), *self.notes]
+        return filled
 
-    def account(self) -> str:
-        """What to know when uploading."""
+    def _account(self, separator: str, zeros: Sequence[str], *, has_kept: bool) -> Iterator[str]:
         title = self.sheet.header[self.column].strip()
-        mark = {";": "semicolons", "\t": "tabs", "|": "bars"}.get(self.sheet.delimiter)
-        separator = f" Like the original, the copy is separated by {mark}." if mark else ""
-        return f"The grades are in the column {title!r}, scaled to its maximum.{separator}"
+        yield f"The grades are in the column {title!r}, scaled to its maximum."
+        if mark := {";": "semicolons", "\t": "tabs"}.get(separator):
+            yield f"Like the original, the copy is separated by {mark}."
+        if has_kept:
+            yield "--replace-grades fills in the grades that were set by hand too."
+        if zeros and self.skips_zeros:
+            names = ", ".join(zeros)
+            yield f"The newest {self.platform} skips grades of 0. Check, or enter by hand: {names}."
+
+
+def _scaled(grade: Grade | None, person: Person) -> str | None:
+    if grade is None or grade[0] is None:
+        return None
+    return points(float(exact(grade[0]) / exact(grade[1]) * person.maximum))
+
+
+def _plain(cell: str) -> str:
+    """A grade as we would write it. Moodle shows a missing one as a dash."""
+    value = number(cell.strip())
+    return cell.strip().strip("-") if value is None else points(float(value))
 
 
 def exact(value: float) -> Fraction:

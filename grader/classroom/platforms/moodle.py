@@ -3,14 +3,11 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
-from grader.classroom.folder import MOODLE_FEEDBACK, feedback_path
 from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.classroom.platforms.gradebooks import Gradebook, Person
 from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
-from grader.files import replacing
 
 NAME = "Moodle"
 ITEM = re.compile(r"(.*?)(?:_([0-9]+))?_assignsubmission_[a-z0-9]+_?(.*)")
@@ -26,7 +23,12 @@ MAXIMUM = ("maximum grade", "maksymalna ocena")
 SUBMITTED = ("last modified (submission)", "ostatnia modyfikacja (przesłane rozwiązanie)")
 LATE = re.compile(r"\blate\b|po terminie|opóźni|spóźni")
 EXTENDED = re.compile(r"extension|przedłuż")
+HANDED_IN = re.compile(r"submitted|przesłane")
 DRAFT = re.compile(r"draft|wersja robocza")
+TICK_OVERRIDE = (
+    'When you upload, tick "Allow updating records that have been modified more recently in Moodle '
+    'than in the spreadsheet", or Moodle {} students who have a grade or feedback already.'
+)
 MONTHS = {
     name: number
     for names in (
@@ -91,9 +93,14 @@ def read_worksheet(sheet: Sheet) -> Gradebook:
                 is_extended=bool(EXTENDED.search(status)),
             ),
             flags=("Moodle has it as a draft, not handed in",) if DRAFT.search(status) else (),
+            has_handed_in=bool(HANDED_IN.match(status)),
         )
         people.append(person)
-    return Gradebook(NAME, sheet, grade, people)
+    is_english = folded(sheet.header[identifier]) == IDENTIFIER[0]
+    notes = (
+        TICK_OVERRIDE.format("may skip" if is_english else "cannot read Polish dates, and skips"),
+    )
+    return Gradebook(NAME, sheet, grade, people, ",;\t", notes, skips_zeros=True)
 
 
 def read_time(cell: str) -> datetime | None:
@@ -110,19 +117,7 @@ def read_time(cell: str) -> datetime | None:
         return None
 
 
-def write_feedback(out: Path, entries: Sequence[Entry]) -> Path | None:
-    """The zip for "Upload multiple feedback files", if anyone's work came from Moodle."""
-    known = [entry for entry in entries if entry.platform == NAME and entry.number]
-    if not known:
-        return None
-    import zipfile
-
-    # Not compressed: that would take longer than all the rest of a regrade.
-    with replacing(out / MOODLE_FEEDBACK) as file, zipfile.ZipFile(file, "w") as archive:
-        for entry in known:
-            # Moodle reads the number from the second field, and skips hidden names.
-            label = LOST_IN_NAMES.sub("", entry.name).replace("_", " ").lstrip(".~ ") or "Student"
-            info = zipfile.ZipInfo(f"{label}_{entry.number}_assignsubmission_file_/feedback.html")
-            info.external_attr = 0o644 << 16
-            archive.writestr(info, feedback_path(out, entry.id).read_bytes())
-    return out / MOODLE_FEEDBACK
+def feedback_name(entry: Entry) -> str | None:
+    """Moodle reads the number from the second field, and skips hidden names."""
+    label = LOST_IN_NAMES.sub("", entry.name).replace("_", " ").lstrip(".~ ") or "Student"
+    return f"{label}_{entry.number}_assignsubmission_file_/feedback.html" if entry.number else None

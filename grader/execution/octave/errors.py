@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from grader.execution.octave.known_errors import KNOWN, LACKING
+from grader.execution.octave.known_errors import KNOWN_ERRORS, LACKING
 from grader.execution.octave.messages import Problem
 from grader.execution.octave.outline import NOT_WRITTEN
 from grader.execution.octave.parsing import WORD, Function
 from grader.execution.octave.program import Unit
-from grader.execution.session import Raised
-from grader.results import Frame
+from grader.execution.session import Raised, explained
+from grader.results import Doubt, Frame, Hold
 
 UNDEFINED = re.compile(r"'(\w+)' undefined")
 # The wording differs between releases of Octave.
@@ -24,13 +24,15 @@ NOISE = re.compile(r" near line \d+, column \d+|\n[\s\S]*")
 SAYS_LACKING = re.compile(r"octave\.org/missing\.html|Octave Forge")
 NEWER_OPTION = re.compile(r""",\s*['"](?:all|omitnan|includenan|omitmissing)['"]""")
 REFUSES_OPTION = re.compile("unrecognized|unknown|wrong type argument '|Invalid call|DIM ")
+JOINED_STRINGS = re.compile(r'" \+|\+ "')
+NAMED_ARGUMENT = re.compile(r"\w \(.*, [A-Z]\w+ = ")
 DECIDE = "staff can run it in MATLAB and set its score by hand"
 
 
 class Cause(NamedTuple):
     name: str | None = None
     advice: str | None = None
-    review: str | None = None
+    doubt: Doubt | None = None
 
 
 class Place(NamedTuple):
@@ -63,11 +65,13 @@ def explain(problem: Problem, task: str, units: Mapping[str, Unit]) -> Raised:
         return Raised("missing", "it is not written yet", frames)
     if undefined := UNDEFINED.match(message):
         place = places[0] if places else header
-        cause = _undefined(
+        cause: Cause | None = _undefined(
             undefined[1], place, is_matlabs=bool(SAYS_LACKING.search(problem.message))
         )
     else:
-        cause = _known(message, frames[-1].code if frames else "")
+        cause = _matlab_only(message, places[0] if places else header)
+    if cause is None:
+        return explained(message, frames, KNOWN_ERRORS)
     return Raised("error", message, frames, *cause)
 
 
@@ -86,17 +90,25 @@ def _where_it_opened(place: Place) -> Place:
     return Place(place.unit, min([place.line, *unclosed]))
 
 
-def _known(message: str, code: str) -> Cause:
-    if NEWER_OPTION.search(code) and REFUSES_OPTION.search(message):
-        return Cause(
-            "not_in_octave",
-            "This Octave lacks options such as 'all' and 'omitnan'. For 'all', pass x(:).",
-            f"it uses an option, such as 'all', that MATLAB has and Octave lacks: {DECIDE}",
-        )
-    for known in KNOWN:
-        if match := re.search(known.pattern, message):
-            return Cause(known.name, match.expand(known.advice))
-    return Cause()
+def _matlab_only(message: str, place: Place) -> Cause | None:
+    """Syntax on the failing line that means something else in Octave, or nothing."""
+    statements = place.function.statements if place.function else ()
+    texts = {each.start: " ".join(each.tokens) for each in statements}
+    line = max((each.line for each in statements if each.line <= place.line), default=0)
+    failing = " ".join(texts[each.start] for each in statements if each.line == line)
+    joined = {text.split()[0] for text in texts.values() if JOINED_STRINGS.search(text)}
+    if NEWER_OPTION.search(failing.replace(", ", ",")) and REFUSES_OPTION.search(message):
+        what, advice = "an option such as 'all' or 'omitnan'", "For 'all', pass x(:)."
+    elif message.startswith("syntax error"):
+        return None
+    elif JOINED_STRINGS.search(failing) or joined & set(failing.split()[1:]):
+        what, advice = "the joining of strings with +", "Use sprintf, or ['text', num2str(x)]."
+    elif NAMED_ARGUMENT.search(failing):
+        what, advice = "an argument written as Name=value", "Write 'Name', value."
+    else:
+        return None
+    doubt = Doubt(Hold.OCTAVE, f"it uses {what}, which MATLAB has and Octave lacks: {DECIDE}")
+    return Cause("not_in_octave", f"This Octave lacks {what}. {advice}", doubt)
 
 
 def _undefined(name: str, place: Place, *, is_matlabs: bool) -> Cause:
@@ -105,13 +117,12 @@ def _undefined(name: str, place: Place, *, is_matlabs: bool) -> Cause:
         return _unset(name, function, place)
     is_called = re.search(rf"\b{name} *\(|@{name}\b|^[ \t]*{name} +\w", place.unit.text, re.M)
     if is_called and (is_matlabs or name in LACKING):
-        # A name from the worker could carry a hidden input, so only one from the list is shown.
-        which = f"{name}, a MATLAB function" if name in LACKING else "a MATLAB function"
+        lacking = f"a MATLAB function that Octave lacks: {DECIDE}"
         return Cause(
             "not_in_octave",
             f"Octave runs your code here, and it lacks MATLAB's function {name}. Use plain matrix "
             "operations instead.",
-            f"it calls {which} that Octave lacks: {DECIDE}",
+            Doubt(Hold.OCTAVE, f"it calls {lacking}", f"it calls {name}, {lacking}"),
         )
     return Cause(
         "undefined_name",

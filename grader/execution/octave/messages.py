@@ -13,10 +13,12 @@ import numpy as np
 
 from grader.execution.channel import StoppedError, Worker
 from grader.execution.session import CannotGradeError
+from grader.execution.watchdog import Stop
 from grader.lab.loaded import Calls
 from grader.plain import Opaque, thaw
+from grader.results import Hold
 from grader.worker.console import shortened
-from grader.worker.wire import MAX_BODY
+from grader.worker.protocol import MAX_BODY
 
 MARK = b"@labgrader "
 UNSAFE = re.compile(rb'[^ -~]|["\\]')
@@ -65,7 +67,9 @@ def _literal(value: Any) -> str:
         return f'"{escaped.decode()}"'
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
-        raise CannotGradeError("the lab has an argument that MATLAB code cannot be given")
+        raise CannotGradeError(
+            Hold.OCTAVE, "the lab has an argument that MATLAB code cannot be given"
+        )
     if not isinstance(value, np.ndarray):
         array = np.atleast_2d(array)
     shape = [*array.shape, 1, 1][: max(array.ndim, 2)]
@@ -87,7 +91,7 @@ class Replies:
             self._room -= len(line)
             if self._room <= 0:
                 self._worker.close()
-                raise StoppedError("it returned far more data than was asked for")
+                raise StoppedError(Stop.SPACE, "it returned far more data than was asked for")
             if not line.endswith(b"\n"):
                 raise EOFError
             if line.startswith(MARK):

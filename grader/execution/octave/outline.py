@@ -2,7 +2,7 @@
 
 from grader.execution.octave.parsing import Function, parse
 from grader.execution.octave.statements import CLOSERS, Statement
-from grader.intake.layout import Definition, Outline
+from grader.worker.protocol import Definition, Outline
 
 NOT_WRITTEN = "lab:notWritten"
 """The identifier of the error that the template's functions raise."""
@@ -15,10 +15,16 @@ def outline(text: str, originals: list[str]) -> Outline:
     strays = [each.line for each in parsed.strays if each.tokens != ["1"]]
     return Outline(
         # The layout takes the last function that fits for a renamed one. Here it is the first.
-        {name: _definition(each) for name, each in reversed(parsed.functions.items()) if name},
+        {name: [_definition(each)] for name, each in reversed(parsed.functions.items()) if name},
         # What follows a syntax error may be the inside of a function, not a stray.
         list(dict.fromkeys(strays)) if parsed.is_sound else [],
         _changed_line(text, originals) if originals else None,
+        {
+            Function([header], text).name: header.line
+            for function in parsed.functions.values()
+            for header in function.statements[1:]
+            if header.tokens[0] == "function"
+        },
     )
 
 

@@ -4,7 +4,7 @@ The student's helper files lie in `student/private`, where nothing but their own
 So one that is named like a library function reaches neither Octave's nor the course's code.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from grader.execution.octave import quiet
@@ -13,6 +13,7 @@ from grader.execution.octave.statements import is_name
 from grader.intake.layout import Home, Layout
 from grader.intake.submission import Source, Submission, plain_stem
 from grader.lab.fixtures import Interface
+from grader.syntax import reachable
 
 
 class Unit(NamedTuple):
@@ -27,11 +28,18 @@ class Unit(NamedTuple):
 
 
 class Program:
-    def __init__(self, submission: Submission, layout: Layout, interface: Interface) -> None:
+    def __init__(
+        self,
+        submission: Submission,
+        layout: Layout,
+        interface: Interface,
+        replaced: Collection[str] = (),
+    ) -> None:
+        """Local copies of the `replaced` tasks are left out, so that calls reach stand-ins."""
         self._interface = interface
         self._given = {name[:-2]: texts[-1] for name, texts in interface.given.items()}
         self.units = {
-            task: _task_unit(submission.sources[home.path], home, layout)
+            task: _task_unit(submission.sources[home.path], home, layout, replaced)
             for task, home in layout.homes.items()
         }
         sources = _helper_sources(submission, layout, {*interface.files, *self._given})
@@ -44,18 +52,30 @@ class Program:
         self._names = reachable(layout.homes, calls)
         self.helpers = sorted(self._names & sources.keys())
 
-    def tasks_called_by(self, task: str) -> frozenset[str]:
-        names = reachable([task], lambda name: self.units[name].calls if name in self.units else ())
-        return frozenset(names & self._interface.files.keys() - {task})
+    def tasks_called_by(self, task: str) -> list[str]:
+        names = reachable([task], self._names_used_by)
+        return [other for other in self._interface.files if other in names and other != task]
+
+    def _names_used_by(self, name: str) -> set[str]:
+        unit = self.units.get(name)
+        return unit.calls | {function.name for function in unit.functions} if unit else set()
+
+    def has_local_copy(self, tasks: Collection[str]) -> bool:
+        return any(
+            each.name in tasks for unit in self.units.values() for each in unit.functions[1:]
+        )
+
+    def takes_more_than(self, task: str, inputs: int, outputs: int) -> bool:
+        own = self.units[task].functions[0] if task in self.units else None
+        return bool(own and (len(own.parameters or ()) > inputs or len(own.outputs) > outputs))
 
     def outputs_to_ask(self, task: str, due: int) -> int:
         """A function that has too few is judged by those it has, as a short tuple is in Python."""
         declared = self.units[task].functions[0].outputs
         return due if "varargout" in declared else min(len(declared) or due, due)
 
-    def files(self, stand_ins: Mapping[str, str], stop_at: Collection[str]) -> dict[str, str]:
+    def files(self, stand_ins: Mapping[str, str]) -> dict[str, str]:
         bodies = quiet.ALWAYS | {n: quiet.BODIES[n] for n in self._names & quiet.BODIES.keys()}
-        bodies |= {task: f"error('it calls {task}, which does not finish');" for task in stop_at}
         ours = {name: quiet.replacement(name, body) for name, body in bodies.items()}
         ours |= self._given | dict(stand_ins)
         files = {f"course/{name}.m": text for name, text in ours.items()}
@@ -67,23 +87,13 @@ class Program:
         return files
 
 
-def reachable(roots: Iterable[str], calls: Callable[[str], Iterable[str]]) -> set[str]:
-    found = set(roots)
-    waiting = list(found)
-    while waiting:
-        new = set(calls(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found
-
-
-def _task_unit(source: Source, home: Home, layout: Layout) -> Unit:
+def _task_unit(source: Source, home: Home, layout: Layout, replaced: Collection[str]) -> Unit:
     """The task's function comes first, as Octave wants. Other tasks have files of their own."""
     tasks = {other.function for other in layout.homes.values() if other.path == home.path}
     local = {
         name: function
         for name, function in parse(source.text).functions.items()
-        if name == home.function or name not in tasks
+        if name == home.function or name not in (*tasks, *replaced)
     }
     names = reachable([home.function], lambda name: local[name].calls if name in local else ())
     functions = [local[name] for name in local if name in names]

@@ -1,7 +1,7 @@
 """One MATLAB submission in one Octave process."""
 
 import contextlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from grader.execution.octave.installation import INSTALL, find_octave, readable_
 from grader.execution.octave.outline import outline
 from grader.execution.octave.program import Program
 from grader.execution.runner import TRUSTED_SECONDS, Profile, Runner
-from grader.execution.session import CannotGradeError, Raised, Run
-from grader.execution.watchdog import memory_breach
-from grader.intake.layout import Layout, Outline
+from grader.execution.session import CannotGradeError, Run, out_of_memory, stopped
+from grader.intake.layout import Layout
 from grader.intake.submission import Submission
 from grader.lab.loaded import Calls, LoadedLab
+from grader.results import Hold
+from grader.worker.protocol import Outline
 
 OPTIONS = ("--norc", "--quiet", "--no-history", "--no-window-system", "--no-line-editing")
 STAND_IN_SECONDS = 1
@@ -35,45 +36,48 @@ class OctaveSession:
         octave = find_octave()
         if octave is None:
             raise CannotGradeError(
-                f"MATLAB files need GNU Octave, which is not installed: {INSTALL}"
+                Hold.OCTAVE, f"MATLAB files need GNU Octave, which is not installed: {INSTALL}"
             )
         self.notes: list[str] = []
         self._octave, self._submission, self._lab, self._runner = octave, submission, lab, runner
-        self._memory = lab.declared.memory_mb << 20
+        self._memory = lab.memory_mb << 20
         self._outputs = {task.name: len(task.parts) for task in lab.tasks}
-        self._program: Program | None = None
+        self._interface = lab.interfaces["matlab"]
+        self._layout = Layout({}, [])
+        self._program = self._own = Program(submission, self._layout, self._interface)
         self._worker: Worker | None = None
         self._stand_ins: dict[str, str] = {}
-        self._stop_at: set[str] = set()
         self._versions: dict[str, str] = {}
 
     def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         sources = self._submission.sources
         return {path: outline(sources[path].text, given) for path, given in paths.items()}
 
-    def use(self, layout: Layout, stand_ins: Sequence[str] = ()) -> None:
-        interface = self._lab.interfaces["matlab"]
-        self._program = self._program or Program(self._submission, layout, interface)
+    def use(self, layout: Layout) -> dict[str, list[str]]:
+        self.close()
+        self._layout, self._stand_ins = layout, {}
+        self._program = self._own = Program(self._submission, layout, self._interface)
+        return {task: self._own.tasks_called_by(task) for task in self._interface.files}
+
+    def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
         held = set(self._stand_ins)
         # Building has checked that no file of the reference holds or calls a later task.
-        reference = self._lab.folders.reference("matlab")
-        self._stand_ins = {
-            task: (reference / interface.files[task]).read_text("utf-8-sig") for task in stand_ins
-        }
-        if not held.issubset(stand_ins):
+        reference, files = self._lab.folders.reference("matlab"), self._interface.files
+        self._stand_ins = {task: (reference / files[task]).read_text("utf-8-sig") for task in tasks}
+        if not held.issubset(tasks) or self._own.has_local_copy(tasks):
             self.close()
-        elif held != set(stand_ins) and self._worker and self._worker.is_alive:
+            self._program = Program(self._submission, self._layout, self._interface, tasks)
+        elif held != set(tasks) and self._worker and self._worker.is_alive:
             # Starting Octave is most of a submission's cost. If this fails, it is started again.
             with contextlib.suppress(StoppedError), self._worker.limited(STAND_IN_SECONDS):
                 _ask(self._worker, messages.stand_in_request(self._stand_ins)).read()
+        yield
 
-    def run(self, task: str, calls: Calls, seconds: float, stop_at: Collection[str] = ()) -> Run:
-        program, count = self._program, len(calls.arguments)
-        assert program is not None
-        outputs = program.outputs_to_ask(task, self._outputs[task])
-        called = program.tasks_called_by(task)
+    def run(self, task: str, calls: Calls, seconds: float) -> Run:
+        count = len(calls.arguments)
+        outputs = self._program.outputs_to_ask(task, self._outputs[task])
         request = messages.call_request(task, outputs, calls)
-        worker = self._ready(program, set(stop_at) & called, {task, *called})
+        worker = self._ready()
         outcomes: list[tuple[Any, str]] = []
         try:
             with worker.limited(seconds):
@@ -81,10 +85,8 @@ class OctaveSession:
                 while len(outcomes) < count:
                     outcomes.append(messages.read_outcome(replies.read(), outputs))
         except StoppedError as error:
-            stop = Raised(error.status, str(error))
-        else:
-            return self._read_run(program, task, outcomes, called)
-        return Run([stop] * count, called=called, stopped_at=len(outcomes) % count)
+            return Run([stopped(error, self._lab)] * count, stopped_at=len(outcomes) % count)
+        return self._read_run(task, outcomes)
 
     def versions(self) -> dict[str, str]:
         return self._versions
@@ -93,13 +95,11 @@ class OctaveSession:
         if self._worker:
             self._worker.close()
 
-    def _ready(self, program: Program, stop_at: set[str], used: set[str]) -> Worker:
-        """A worker in which, of the tasks that will be `used`, just `stop_at` fail at once."""
-        if self._worker and self._worker.is_alive and self._stop_at & used == stop_at:
+    def _ready(self) -> Worker:
+        if self._worker and self._worker.is_alive:
             return self._worker
-        self.close()
-        self._stop_at = stop_at
-        request = messages.install_request(program.files(self._stand_ins, stop_at), program.helpers)
+        program = self._program
+        request = messages.install_request(program.files(self._stand_ins), program.helpers)
         command = [str(self._octave), *OPTIONS, "--eval", BOOT.format(size=len(_driver()))]
         profile = Profile(readable=readable_paths(self._octave))
         worker = self._worker = self._runner.start(profile, self._memory, command)
@@ -109,7 +109,8 @@ class OctaveSession:
                 version, left_out = messages.read_text(replies.read()), replies.read().decode()
         except StoppedError as error:
             raise CannotGradeError(
-                f"{self._octave} does not start ({error}), or cannot find its library: {INSTALL}"
+                Hold.OCTAVE,
+                f"{self._octave} does not start ({error}), or cannot find its library: {INSTALL}",
             ) from None
         self._versions = {"octave": version}
         self.notes = [
@@ -119,20 +120,22 @@ class OctaveSession:
         ]
         return worker
 
-    def _read_run(
-        self, program: Program, task: str, outcomes: list[tuple[Any, str]], called: frozenset[str]
-    ) -> Run:
+    def _read_run(self, task: str, outcomes: list[tuple[Any, str]]) -> Run:
         results = [value for value, _ in outcomes]
         for index, problem in enumerate(results):
             if isinstance(problem, messages.Problem):
-                results[index] = explain(problem, task, program.units)
+                results[index] = explain(problem, task, self._program.units)
                 if problem.identifier == "Octave:bad-alloc":
                     self.close()  # it may still hold what it filled
-                    message = memory_breach(self._memory).message
-                    stop = Raised("error", message, results[index].frames)
-                    return Run([stop] * len(results), called=called, stopped_at=index)
+                    stop = out_of_memory(self._lab, results[index].frames)
+                    return Run([stop] * len(results), stopped_at=index)
         printed = {index: output for index, (_, output) in enumerate(outcomes) if output}
-        return Run(results, printed, called)
+        parameters = self._interface.parameters
+        fits = not any(
+            self._own.takes_more_than(name, len(parameters[name]), self._outputs[name])
+            for name in self._stand_ins
+        )
+        return Run(results, printed, stand_in_fits=fits)
 
 
 def _ask(worker: Worker, request: bytes) -> messages.Replies:

@@ -2,100 +2,128 @@
 
 import contextlib
 import io
-import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import structs
 
 from grader.execution.channel import GARBLED, StoppedError, Worker
-from grader.execution.python.errors import explain
+from grader.execution.python.doubts import Surroundings, doubt_about
+from grader.execution.python.errors import KNOWN_ERRORS
 from grader.execution.python.imports import import_plan
 from grader.execution.runner import TRUSTED_SECONDS, Runner, profile_for
-from grader.execution.session import CannotGradeError, Raised, Run
-from grader.execution.watchdog import memory_breach
-from grader.intake.layout import Layout, Outline
+from grader.execution.session import (
+    CannotGradeError,
+    Raised,
+    Run,
+    explained,
+    out_of_memory,
+    stopped,
+)
+from grader.execution.watchdog import Stop
+from grader.intake.layout import Layout
 from grader.intake.submission import Submission
 from grader.lab.loaded import Calls, LoadedLab
+from grader.lab.solutions import stand_in_modules
 from grader.plain import thaw
-from grader.results import Frame
+from grader.results import Doubt, Frame, Hold
+from grader.worker import protocol
+from grader.worker.protocol import Error, File, Form, Outline, Place, StandIn
 
 SURVEY_SECONDS = 20
 LOAD_SECONDS = 3
-SKIPS_BEFORE_SKIPPING_ALL = 2
-IMPORTED = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., ]*)", re.MULTILINE)
-
-Place = tuple[str, int, str]
-
-
-class _Error(Struct):
-    kind: str
-    message: str
-    frames: list[Place] = []
-
-
-class _Loading(Struct):
-    running: tuple[str, int] | None = None
-    errors: list[_Error] = []
-
-
-class _Results(Struct):
-    values: list[Any]
-    errors: dict[int, _Error] = {}
-    outputs: dict[int, str] = {}
-    called: frozenset[str] = frozenset()
-    changes_arguments: bool = False
-    form: str | None = None
-
-
-class _LastWords(Struct):
-    frames: list[Place] = []
-    case: int = 0
-    called: frozenset[str] | None = None
+NEEDED_LOAD_SECONDS = 10
+"""For the statements that the tasks need, once the experiments are left out."""
+MAX_SKIPPED = 3
+LIBRARY_CRASH = Doubt(
+    Hold.MEMORY,
+    "a library that it uses crashed, as libraries may at the memory limit: staff can raise "
+    "memory_mb in lab.py",
+)
 
 
 class PythonSession:
     def __init__(self, submission: Submission, lab: LoadedLab, runner: Runner) -> None:
         self.notes: list[str] = []
         self._submission, self._lab, self._runner = submission, lab, runner
-        self._files = {path: source.text for path, source in submission.sources.items()}
-        tasks = {task.name for task in lab.tasks}
-        self._code = submission.reachable(lambda source: tasks & source.defined_names())
-        self._memory = lab.declared.memory_mb << 20
+        self._files = {
+            path: File(source.text, tuple(line for line, _ in source.cells))
+            for path, source in submission.sources.items()
+        }
+        self._parts = {task.name: task.public.cases[0].expected for task in lab.tasks}
         self._worker: Worker | None = None
-        self._is_loaded = self._was_loaded = False
-        self._plan: dict[str, Any] = {}
-        self._stand_ins: dict[str, str] = {}
-        self._forms: dict[str, str | None] = {}
-        self._skip: dict[object, str] = {}
+        self._has_files = self._is_prepared = self._is_loaded = self._has_loaded = False
+        self._plan = protocol.Prepare({}, [], {}, {}, {})
+        self._imported: list[str] = []
+        self._forms: dict[str, Form] = {}
 
     def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+        worker = self._start()
+        self._has_files = True
+        request = protocol.Survey(self._files, dict(paths))
         try:
-            return self._start().ask(
-                dict[str, Outline], SURVEY_SECONDS, "survey", files=self._files, paths=paths
-            )
+            return worker.ask(dict[str, Outline], SURVEY_SECONDS, request)
         except StoppedError as error:
-            raise CannotGradeError(f"Python could not parse its files: {error}") from None
+            reason = f"Python could not parse its files: {error}"
+            raise CannotGradeError(Hold.FILES, reason) from None
 
-    def use(self, layout: Layout, stand_ins: Sequence[str] = ()) -> None:
-        self._plan = self._plan or import_plan(self._submission, layout, self._lab)
-        if list(stand_ins) != list(self._stand_ins):
+    def use(self, layout: Layout) -> dict[str, list[str]]:
+        if self._is_prepared:
             self.close()
-            self._stand_ins = {task: _stand_in(self._lab, task) for task in stand_ins}
+        self.notes, self._has_loaded, self._forms = [], False, {}
+        self._plan = import_plan(self._submission, layout, self._lab)
+        return self._prepare()[1].calls
 
-    def run(self, task: str, calls: Calls, seconds: float, stop_at: Collection[str] = ()) -> Run:
+    def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
+        parameters = self._lab.interfaces["python"].parameters
+        for forms in self._forms_to_try(tasks):
+            stand_ins = {
+                task: StandIn(_stand_in(self._lab, task), len(parameters[task]), form)
+                for task, form in zip(tasks, forms, strict=True)
+            }
+            if stand_ins != self._plan.stand_ins:
+                self.close()
+                self._plan = replace(self._plan, stand_ins=stand_ins)
+            yield
+
+    def _forms_to_try(self, tasks: Sequence[str]) -> Iterator[list[Form | None]]:
+        """As the student's versions returned. For those that never did, in each allowed way."""
+        own = [self._forms.get(task) for task in tasks]
+        usual = [self._form(task, "ndarray", {}) for task in tasks]
+        tried = [[mine or plain for mine, plain in zip(own, usual, strict=True)]]
+        yield own
+        if usual not in tried:  # a result's form may follow the arguments'
+            tried.append(usual)
+            yield [None] * len(tasks)
+        ways = [("ndarray", {2: 1}), ("ndarray", {1: 2}), ("ndarray", {0: 1})]
+        if any(name.startswith("scipy.sparse") for name in self._imported):
+            ways[:0] = [("csr_matrix", {}), ("csr_array", {})]
+        for way in ways:
+            forms = [mine or self._form(task, *way) for task, mine in zip(tasks, own, strict=True)]
+            if forms not in tried:
+                tried.append(forms)
+                yield [*forms]
+
+    def _form(self, task: str, kind: str, dimensions: Mapping[int, int]) -> Form:
+        """The reference's form, with another type and other numbers of dimensions."""
+        parts = [(kind, dimensions.get(part.ndim, part.ndim)) for part in self._parts[task]]
+        return Form("tuple" if len(parts) > 1 else "", parts)
+
+    def run(self, task: str, calls: Calls, seconds: float) -> Run:
+        count = len(calls.arguments)
+        worker = self._loaded()
         try:
-            worker = self._loaded()
             with worker.limited(seconds):
-                worker.send("call", calls.pickled, task=task, stop_at=list(stop_at))
-                reply, body = worker.receive(_Results)
-                self._forms[task] = self._forms.get(task) or reply.form
-                return self._read_run(reply, body, len(calls.arguments))
+                worker.send(protocol.Call(task, len(self._parts[task])), calls.pickled)
+                reply, body = worker.receive(protocol.Called)
+                if reply.form and not self._plan.stand_ins:
+                    self._forms.setdefault(task, reply.form)
+                return self._read_run(reply, body, count)
         except StoppedError as error:
-            return self._stopped_run(error, len(calls.arguments))
+            return self._stopped_run(error, count)
 
     def versions(self) -> dict[str, str]:
         return self._runner.versions
@@ -105,61 +133,67 @@ class PythonSession:
             self._worker.close()
 
     def _start(self) -> Worker:
-        profile = profile_for([*self._code, *self._stand_ins.values()])
-        self._worker, self._is_loaded = self._runner.start(profile, self._memory), False
+        tasks = set(self._parts)
+        texts = self._submission.reachable(lambda source: tasks & source.defined_names())
+        texts += [text for each in self._plan.stand_ins.values() for text in each.modules.values()]
+        self._worker = self._runner.start(profile_for(texts), self._lab.memory_mb << 20)
+        self._has_files = self._is_prepared = self._is_loaded = False
         return self._worker
+
+    def _prepare(self) -> tuple[Worker, protocol.Prepared]:
+        worker = self._worker if self._worker and self._worker.is_alive else self._start()
+        files = self._plan.files if self._has_files else self._files | self._plan.files
+        try:
+            reply = worker.ask(protocol.Prepared, TRUSTED_SECONDS, replace(self._plan, files=files))
+        except StoppedError as error:
+            reason = f"importing the libraries that it uses failed: {error}"
+            raise CannotGradeError(Hold.MISSING_LIBRARY, reason) from None
+        if reply.problem:
+            reason = f"the grading interpreter lacks a library of the lab: {reply.problem}"
+            raise CannotGradeError(Hold.MISSING_LIBRARY, reason)
+        self._is_prepared, self._imported = True, reply.libraries
+        return worker, reply
 
     def _loaded(self) -> Worker:
-        """A top-level statement that ends a worker is skipped in the next one."""
+        """A worker that has imported the submission."""
         while not (self._worker and self._worker.is_alive and self._is_loaded):
-            worker = self._prepared()
+            is_ready = self._worker and self._worker.is_alive and self._is_prepared
+            worker = self._worker if self._worker and is_ready else self._prepare()[0]
+            seconds = NEEDED_LOAD_SECONDS if self._plan.skips_experiments else LOAD_SECONDS
             running = None
             try:
-                with worker.limited(LOAD_SECONDS):
-                    worker.send("load")
-                    while (message := worker.receive(_Loading)[0]).running:
+                with worker.limited(seconds):
+                    worker.send(protocol.Load())
+                    while (message := worker.receive(protocol.Loading)[0]).running:
                         running = message.running
             except StoppedError as error:
-                if "all" in self._skip:
-                    raise
-                is_hopeless = running is None or running in self._skip
-                is_last = is_hopeless or len(self._skip) >= SKIPS_BEFORE_SKIPPING_ALL
-                self._skip["all" if is_last else running] = f"{error}, so it was skipped"
+                self._leave_out(running, error)
                 continue
-            if not self._was_loaded:
+            if not self._has_loaded:
                 self.notes += [self._load_note(error) for error in message.errors[:5]]
-            self._is_loaded = self._was_loaded = True
+            self._is_loaded = self._has_loaded = True
         return self._worker
 
-    def _prepared(self) -> Worker:
-        surveyor = self._worker if self._worker and self._worker.is_alive else None
-        worker = surveyor or self._start()
-        texts = [*self._code, *self._stand_ins.values()]
-        libraries = [] if self._skip else _libraries(texts, self._plan["modules"])
-        plan = self._plan | {
-            "libraries": libraries,
-            "stand_ins": self._stand_ins,
-            "forms": self._forms,
-            "skip": self._skip,
-        }
-        files = None if surveyor else self._files
-        try:
-            lacking = worker.ask(object, TRUSTED_SECONDS, "prepare", files=files, plan=plan)
-        except StoppedError as error:
-            raise CannotGradeError(
-                f"importing the libraries that it uses failed: {error}"
-            ) from None
-        if lacking:
-            raise CannotGradeError(f"{self._runner.python} lacks a library of the lab: {lacking}")
-        return worker
+    def _leave_out(self, statement: tuple[str, int] | None, error: StoppedError) -> None:
+        """After loading ended a worker: first the experiments, then each statement that does so."""
+        plan = self._plan
+        if not plan.skips_experiments:
+            self._plan = replace(plan, skips_experiments=True)
+            if statement and not self._has_loaded:
+                problem = f"{error}, so only what the functions need was run"
+                self.notes.append(self._load_note(Error("Stopped", problem, [(*statement, "")])))
+        elif statement and statement not in plan.skipped and len(plan.skipped) < MAX_SKIPPED:
+            skipped = plan.skipped | {statement: f"{error}, so it was skipped"}
+            self._plan = replace(plan, skipped=skipped)
+        else:
+            raise CannotGradeError(Hold.TIME_TO_LOAD, f"its files cannot be imported: {error}")
 
-    def _read_run(self, reply: _Results, body: bytes, count: int) -> Run:
+    def _read_run(self, reply: protocol.Called, body: bytes, count: int) -> Run:
         for index, error in reply.errors.items():
             if error.kind == "MemoryError":
                 self.close()  # it may still hold what it filled
-                message = memory_breach(self._memory).message
-                raised = Raised("error", message, self._frames(error.frames))
-                return Run([raised] * count, called=reply.called, stopped_at=index % count)
+                raised = out_of_memory(self._lab, self._frames(error.frames))
+                return Run([raised] * count, stopped_at=index % count)
         if len(reply.values) != count:
             raise ValueError("one result is due for each call")
         load = io.BytesIO(body).read
@@ -167,25 +201,41 @@ class PythonSession:
             self._raised(reply.errors[index]) if index in reply.errors else thaw(value, load)
             for index, value in enumerate(reply.values)
         ]
-        return Run(results, reply.outputs, reply.called, reply.changes_arguments)
+        fits = not reply.bypassed_stand_in
+        return Run(results, reply.outputs, reply.changes_arguments, stand_in_fits=fits)
 
     def _stopped_run(self, error: StoppedError, count: int) -> Run:
-        where = _LastWords()
+        where = protocol.Interrupted()
         with contextlib.suppress(*GARBLED):
-            where = msgspec.json.decode(error.last_words, type=_LastWords)
-        raised = Raised(error.status, str(error), self._frames(where.frames))
-        # With no last words, any other task may be the one that it stopped in.
-        called = frozenset(self._plan["tasks"]) if where.called is None else where.called
-        return Run([raised] * count, called=called, stopped_at=where.case % count)
+            where = msgspec.json.decode(error.last_reply, type=protocol.Interrupted)
+        raised = stopped(error, self._lab, self._frames(where.frames))
+        packages = {name.partition(".")[0] for name in self._imported}
+        if error.cause is Stop.CRASH and packages - sys.stdlib_module_names - {"numpy"}:
+            message = f"{error}, perhaps at the memory limit of {self._lab.memory_mb} MB"
+            raised = structs.replace(raised, message=message, doubt=LIBRARY_CRASH)
+        return Run([raised] * count, stopped_at=where.case % count)
 
-    def _raised(self, error: _Error) -> Raised:
-        frames = self._frames(error.frames)
+    def _raised(self, error: Error) -> Raised:
+        frames, text = self._frames(error.frames), error.message[:500]
         if error.kind == "NotImplementedError":
             return Raised("missing", "it is not written yet", frames)
-        if error.kind == "Stopped":
-            return Raised("error", error.message[:500], frames)
-        message = f"{error.kind[:80]}: {error.message[:500]}".removesuffix(": ")
-        return explain(message, frames, self._runner.versions["numpy"])
+        if error.kind in ("Stopped", "Skipped"):
+            raised = Raised("error", text, frames)
+        else:
+            raised = explained(
+                f"{error.kind[:80]}: {text}".removesuffix(": "), frames, KNOWN_ERRORS
+            )
+        around = Surroundings(
+            self._runner.versions, self._imported, self._plan.modules, self._submission.others
+        )
+        doubt = doubt_about(replace(error, message=text), self._refused_code(error), around)
+        return structs.replace(raised, doubt=doubt)
+
+    def _refused_code(self, error: Error) -> str:
+        file = self._files.get(error.frames[-1][0]) if error.frames else None
+        if not file or not error.lines:
+            return ""
+        return "\n".join(file.text.split("\n")[error.lines[0] - 1 : error.lines[1]])
 
     def _frames(self, places: list[Place]) -> tuple[Frame, ...]:
         return tuple(
@@ -194,25 +244,11 @@ class PythonSession:
             if (source := self._submission.sources.get(path))
         )
 
-    def _load_note(self, error: _Error) -> str:
-        raised = self._raised(error)
+    def _load_note(self, error: Error) -> str:
+        raised = self._raised(replace(error, lines=None))
         return f"{raised.frames[-1].place if raised.frames else 'While loading'}: {raised.message}"
 
 
 @lru_cache(maxsize=64)
-def _stand_in(lab: LoadedLab, task: str) -> str:
-    from grader.lab.solutions import stand_in
-
-    return stand_in(lab.folders, lab.interfaces["python"].files, task)
-
-
-def _libraries(texts: list[str], own_modules: Collection[str]) -> list[str]:
-    """The installed modules that the code may import, at the top level or inside a function."""
-    names: list[str] = []
-    for package, imported in (match for text in texts for match in IMPORTED.findall(text)):
-        members = [name.split()[0] for name in imported.split(",") if name.strip()]
-        names += [package, *(f"{package}.{name}" for name in members)] if package else members
-    ignored = sys.stdlib_module_names | {"numpy", "", *own_modules}
-    names = [name for name in dict.fromkeys(names) if name.partition(".")[0] not in ignored]
-    # They have to be there to be seeded.
-    return names + ["random", "numpy.random"] * any("random" in text for text in texts)
+def _stand_in(lab: LoadedLab, task: str) -> dict[str, str]:
+    return stand_in_modules(lab.folders, lab.interfaces["python"], task)

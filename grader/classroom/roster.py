@@ -1,4 +1,4 @@
-"""The gradebook and the adjustments of a run, read and matched before anything is graded."""
+"""Who is in the class: the download, matched with the gradebook and the adjustments."""
 
 from datetime import datetime
 from pathlib import Path
@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from grader.classroom.adjustments.applying import Terms, terms_for
 from grader.classroom.adjustments.lateness import Policy
-from grader.classroom.adjustments.reading import Adjustments, Personal, read_adjustments
+from grader.classroom.adjustments.reading import Personal, read_adjustments
 from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES
-from grader.classroom.ledger import Run
+from grader.classroom.options import Options
 from grader.classroom.platforms import canvas, moodle
 from grader.classroom.platforms.entries import Entry, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, exact, join
@@ -20,26 +20,32 @@ from grader.errors import GraderError
 if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
 
+NOT_DOWNLOADED = (
+    "the gradebook says that it was handed in, but the download lacks it: download the "
+    "submissions again"
+)
 FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 
 
-class Paperwork(Struct, frozen=True):
+class Roster(Struct, frozen=True):
     entries: list[Entry]
-    """With those who handed in nothing but were given points."""
+    """With those who are not in the download, but were given points or did hand in."""
     terms: dict[str, Terms]
     gradebook: Gradebook | None
     absent: list[str]
     notes: list[str]
+    adjustment_files: list[Path]
 
 
-def read_paperwork(run: Run, out: Path, lab: "LoadedLab", entries: list[Entry]) -> Paperwork:
+def read_roster(options: Options, out: Path, lab: "LoadedLab", entries: list[Entry]) -> Roster:
     gradebook = None
-    if run.gradebook:
-        _check_name(Path(run.gradebook), out)
+    if options.gradebook:
+        _check_name(options.gradebook, out)
         titles = (lab.declared.title, lab.name.replace("_", " "))
-        gradebook = read_gradebook(Path(run.gradebook), run.column, titles)
+        gradebook = read_gradebook(options.gradebook, options.column, titles)
         join(gradebook, entries)
-    adjustments = _adjustments(run, out, lab)
+    files = _adjustment_files(options, out)
+    adjustments = read_adjustments(files, exact(lab.max_score))
     people = gradebook.people if gradebook else []
     absentees = [(person, _absentee(person)) for person in people if person.entry is None]
     everyone = [*entries, *(entry for _, entry in absentees)]
@@ -48,7 +54,7 @@ def read_paperwork(run: Run, out: Path, lab: "LoadedLab", entries: list[Entry]) 
     personal = adjustments.assigned(everyone)
     for person, entry in absentees:
         own = personal.get(entry.id)
-        if own and (own.sets_points() or own.decision == "zero"):
+        if person.has_handed_in or (own and (own.sets_points() or own.decision == "zero")):
             person.entry = entry
             entries = [*entries, entry]
     if adjustments.late:
@@ -66,7 +72,7 @@ def read_paperwork(run: Run, out: Path, lab: "LoadedLab", entries: list[Entry]) 
             "Moodle's worksheet (--gradebook) have them."
         )
     absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
-    return Paperwork(entries, terms, gradebook, absent, notes)
+    return Roster(entries, terms, gradebook, absent, notes, files or [out / ADJUSTMENTS])
 
 
 def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:
@@ -109,19 +115,13 @@ def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, Perso
         )
 
 
-def _adjustments(run: Run, out: Path, lab: "LoadedLab") -> Adjustments:
-    default, maximum = out / ADJUSTMENTS, exact(lab.max_score)
-    at_home = read_adjustments(default, maximum) if default.exists() else Adjustments()
-    if run.adjustments is None:
-        return at_home
-    if not at_home.is_empty():
-        raise GraderError(
-            f"both {default} and {run.adjustments} hold adjustments: move them into one, "
-            "and give that as --adjustments"
-        )
-    if not Path(run.adjustments).exists():
-        raise GraderError(f"{run.adjustments} does not exist: give its place with --adjustments")
-    return read_adjustments(Path(run.adjustments), maximum)
+def _adjustment_files(options: Options, out: Path) -> list[Path]:
+    """The output folder's own file always counts."""
+    for path in options.adjustments:
+        if not path.exists():
+            raise GraderError(f"{path} does not exist: give its place with --adjustments")
+    own = [out / ADJUSTMENTS] if (out / ADJUSTMENTS).exists() else []
+    return list({path.resolve(): path for path in (*own, *options.adjustments)}.values())
 
 
 def _absentee(person: Person) -> Entry:
@@ -129,5 +129,6 @@ def _absentee(person: Person) -> Entry:
         id=f"{person.name}_{person.number}",
         name=person.name or person.number,
         items=[],
+        why_empty=NOT_DOWNLOADED if person.has_handed_in else "no files were handed in",
         aliases=(person.number, *person.aliases),
     )

@@ -1,0 +1,69 @@
+"""Why a student needs a decision, for the terminal, the class page and grades.csv alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from grader.classroom.adjustments.applying import Terms
+from grader.results import Hold, Result
+
+if TYPE_CHECKING:
+    from grader.classroom.rows import Row
+
+
+class Topic(StrEnum):
+    """Decisions that have the same remedy, the most urgent first."""
+
+    GRADER_ERROR = "grader_error"
+    VERSIONS = "versions"
+    FILES = "files"
+    GRADING_MACHINE = "grading_machine"
+    ZERO_RULE = "zero_rule"
+    TIMEOUT = "timeout"
+    REVIEW = "review"
+    PLATFORM = "platform"
+
+
+TOPIC_OF_HOLD = {
+    Hold.FILES: Topic.FILES,
+    Hold.LIBRARY_VERSION: Topic.VERSIONS,
+    Hold.PYTHON_VERSION: Topic.VERSIONS,
+    Hold.REVIEW_POINTS: Topic.REVIEW,
+}
+
+
+class Decision(Struct, frozen=True, order=True):
+    topic: Topic
+    text: str
+
+
+def pending_decisions(result: Result, terms: Terms) -> Iterator[Decision]:
+    """For a result with the staff's adjustments applied. Points set by hand settle most."""
+    if result.outcome == "grader_error":
+        yield Decision(Topic.GRADER_ERROR, result.reason or "")
+    elif result.hold:
+        yield Decision(TOPIC_OF_HOLD.get(result.hold, Topic.GRADING_MACHINE), result.reason or "")
+        if terms.personal.decision == "accept" and not result.tasks:
+            yield Decision(
+                Topic.FILES, "none of its code ran, so there is nothing to accept: set code"
+            )
+    if not terms.personal.sets_points():
+        for violation in result.violations[:1]:
+            yield Decision(Topic.ZERO_RULE, f"0 by the zero-point rule: {violation.message}")
+        for task in result.tasks:
+            if task.status == "timeout":
+                yield Decision(Topic.TIMEOUT, f"{task.name} ran out of time")
+    yield from (Decision(Topic.PLATFORM, flag) for flag in terms.flags)
+
+
+def by_cause(rows: Iterable["Row"]) -> list[tuple[Decision, list["Row"]]]:
+    """Each cause once, with everyone whom it concerns: by topic, and the commonest first."""
+    students = defaultdict(list)
+    for row in rows:
+        for decision in row.decisions:
+            students[decision].append(row)
+    order = list(Topic)
+    return sorted(students.items(), key=lambda item: (order.index(item[0].topic), -len(item[1])))

@@ -1,0 +1,58 @@
+"""The files that follow from raw results and the staff's decisions."""
+
+import zipfile
+from collections.abc import Sequence
+
+from grader.classroom import folder
+from grader.classroom.adjustments.applying import Terms, adjusted
+from grader.classroom.folder import OutputFolder
+from grader.classroom.pages.code import code_page
+from grader.classroom.platforms import FEEDBACK_NAMES
+from grader.classroom.platforms.entries import Entry
+from grader.classroom.platforms.sheets import as_text, csv_text
+from grader.classroom.rows import Row, row_of
+from grader.classroom.store import RawResult
+from grader.reports.html import report_page
+from grader.reports.wording import points
+from grader.results import redacted, to_json
+
+
+def write_student(out: OutputFolder, id: str, raw: RawResult, terms: Terms) -> Row:
+    result = adjusted(raw.result, terms)
+    out.write(folder.report_file(id), report_page(redacted(result)))
+    out.write(folder.result_file(id), to_json(result))
+    out.write(folder.code_file(id), code_page(id, terms.name, result, raw.submission))
+    return row_of(id, result, terms, raw.sketch)
+
+
+def grades_table(rows: Sequence[Row], tasks: Sequence[str]) -> str:
+    def cell(value: float | None) -> str:
+        return "" if value is None else points(value)
+
+    table = [["id", "name", "score", "max_score", "outcome", *tasks, "reason"]]
+    for row in rows:
+        scores = {task.name: task.score for task in row.tasks}
+        who = (as_text(row.id), as_text(row.name))
+        grade = (cell(row.score), cell(row.max_score), row.outcome)
+        parts = (cell(scores.get(task)) for task in tasks)
+        reason = "; ".join(decision.text for decision in row.decisions)
+        table.append([*who, *grade, *parts, as_text(reason)])
+    return csv_text(table)
+
+
+def feedback_uploads(entries: Sequence[Entry]) -> dict[str, dict[str, str]]:
+    """For each platform that takes feedback: the name that it wants for each student's report."""
+    uploads: dict[str, dict[str, str]] = {}
+    for entry in entries:
+        if entry.platform in FEEDBACK_NAMES and (name := FEEDBACK_NAMES[entry.platform](entry)):
+            uploads.setdefault(entry.platform, {})[entry.id] = name
+    return uploads
+
+
+def write_feedback_zip(out: OutputFolder, platform: str, names: dict[str, str]) -> None:
+    # Not compressed: that would take longer than all the rest of a regrade.
+    with out.writing(folder.FEEDBACK_ZIPS[platform]) as file, zipfile.ZipFile(file, "w") as archive:
+        for id, name in names.items():
+            info = zipfile.ZipInfo(name)
+            info.external_attr = 0o644 << 16
+            archive.writestr(info, out.path(folder.report_file(id)).read_bytes())

@@ -1,0 +1,188 @@
+"""What an output folder remembers between runs. Whoever has it open also holds the folder's lock.
+
+SQLite gives both: a change is whole or absent after a kill, and the lock dies with its process.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from msgspec import DecodeError, Struct, msgpack
+
+from grader.classroom.folder import DATABASE
+from grader.classroom.keys import Key
+from grader.classroom.options import Options
+from grader.classroom.rows import Row
+from grader.errors import GraderError
+from grader.intake.submission import Submission
+from grader.results import Result
+
+Value = TypeVar("Value")
+
+FORMAT = 2
+TABLES = ("runs", "versions", "raw_results", "published", "scores", "uploaded")
+COMMIT_SECONDS = 0.1
+LOCK_SECONDS = 1
+
+
+class Run(Struct, frozen=True):
+    options: Options = Options()
+    is_finished: bool = True
+
+
+class Version(Struct, frozen=True):
+    """What a raw result was made from."""
+
+    key: Key
+    stamp: bytes
+    """Tells without reading them that the files are unchanged. Empty if it cannot."""
+    is_reusable: bool = True
+
+
+class RawResult(Struct, frozen=True):
+    """What the code earned, before any decision of the staff. It is never edited."""
+
+    result: Result
+    submission: Submission
+    sketch: bytes
+    """The code's fingerprints, for finding similar submissions."""
+
+
+class Published(Struct, frozen=True):
+    """Says that a student's files were made from their raw result, with these terms."""
+
+    terms: bytes
+    row: Row
+
+
+class Score(Struct, frozen=True):
+    """A student's grade at the end of the last run that finished."""
+
+    key: Key
+    terms: bytes
+    score: float | None
+    max_score: float
+
+
+class Table(Generic[Value]):
+    """Values by a student's id. One that cannot be read counts as absent, and is made again."""
+
+    def __init__(self, store: "Store", name: str, kind: type[Value]) -> None:
+        self._store, self._name = store, name
+        self._decoder = msgpack.Decoder(kind, dec_hook=lambda _, path: Path(os.fsdecode(path)))
+
+    def get(self, id: str) -> Value | None:
+        return self._read("WHERE id = ?", id).get(id)
+
+    def all(self) -> dict[str, Value]:
+        return self._read("")
+
+    def _read(self, condition: str, *values: str) -> dict[str, Value]:
+        found = {}
+        for id, data in self._store.read(f"SELECT id, data FROM {self._name} {condition}", values):
+            with suppress(DecodeError):
+                found[id] = self._decoder.decode(data)
+        return found
+
+    def update(self, values: Mapping[str, Value]) -> None:
+        rows = ((id, msgpack.encode(value, enc_hook=os.fsencode)) for id, value in values.items())
+        self._store.write(f"REPLACE INTO {self._name} VALUES (?, ?)", rows)
+
+    def remove(self, ids: Iterable[str]) -> None:
+        self._store.write(f"DELETE FROM {self._name} WHERE id = ?", ((id,) for id in ids))
+
+
+class Store:
+    """Nothing is written to a new output folder until something is stored."""
+
+    def __init__(self, out: Path) -> None:
+        self.path = out / DATABASE
+        self._database: sqlite3.Connection | None = None
+        self._committed = 0.0
+        self.runs = Table(self, "runs", Run)
+        self.versions = Table(self, "versions", Version)
+        self.raw_results = Table(self, "raw_results", RawResult)
+        self.published = Table(self, "published", Published)
+        self.scores = Table(self, "scores", Score)
+        self.uploaded = Table(self, "uploaded", list[str])
+        """By the platform's number: the gradebook's values that a run may replace."""
+
+    def raw_result(self, id: str) -> RawResult:
+        if (raw := self.raw_results.get(id)) is None:
+            raise GraderError(f"{self.path} is damaged: delete it, and everyone is graded again")
+        return raw
+
+    def format(self) -> int:
+        return next((int(row[0]) for row in self.read("PRAGMA user_version")), 0) or FORMAT
+
+    def read(self, query: str, values: Iterable[str] = ()) -> list[Any]:
+        if self._database is None and not self.path.exists():
+            return []
+        with self._open() as database:
+            return database.execute(query, tuple(values)).fetchall()
+
+    def write(self, statement: str, rows: Iterable[tuple[Any, ...]] = ((),)) -> None:
+        with self._open() as database:
+            database.executemany(statement, rows)
+
+    def commit(self, *, only_if_due: bool = False) -> None:
+        if not only_if_due or time.monotonic() - self._committed > COMMIT_SECONDS:
+            with self._open() as database:
+                database.commit()
+            self._committed = time.monotonic()
+
+    def set_format(self) -> None:
+        """In one transaction with the changes of a migration."""
+        with self._open() as database:
+            database.execute(f"PRAGMA user_version = {FORMAT}")
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._database = self._database or _connect(self.path)
+            yield self._database
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", None)
+            if code == sqlite3.SQLITE_BUSY:
+                problem = (
+                    f"another run is using {self.path.parent}: wait for it, or choose another --out"
+                )
+            elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                problem = f"{self.path} is damaged: delete it, and everyone is graded again"
+            else:
+                problem = f"{self.path} cannot be written ({error}): if the disk is full, make room"
+            raise GraderError(problem) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._database:
+            with suppress(sqlite3.Error):  # what was graded before a Ctrl-C is kept if it can be
+                self._database.commit()
+            self._database.close()
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(path, timeout=LOCK_SECONDS)
+    try:
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("BEGIN EXCLUSIVE")
+        stored = database.execute("PRAGMA user_version").fetchone()[0]
+        if stored > FORMAT:
+            raise GraderError(f"{path} was written by a newer labgrader: upgrade to use it")
+        # Only now, or two runs that start together could each keep the other out.
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        database.execute(f"PRAGMA user_version = {stored or FORMAT}")
+        for table in TABLES:
+            database.execute(f"CREATE TABLE IF NOT EXISTS {table} (id TEXT PRIMARY KEY, data BLOB)")
+        database.commit()
+    except BaseException:
+        database.close()
+        raise
+    return database
