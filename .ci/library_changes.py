@@ -33,7 +33,7 @@ CLASSES = """
     numpy.ndarray numpy.matrix scipy.sparse.csr_matrix scipy.sparse.csr_array pandas.DataFrame
     pandas.Series
 """.split()  # noqa: SIM905
-OUT = Path(__file__).parent.parent / "grader/execution/python/library_changes.json"
+OUT = Path(__file__).parent.parent / "grader/backends/python/library_changes.json"
 
 
 def describe():

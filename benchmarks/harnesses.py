@@ -12,7 +12,7 @@ from pathlib import Path
 from classes import LAB
 
 from grader.lab.loaded import LoadedLab
-from grader.parallel import core_count
+from grader.pipeline.parallel import core_count
 
 # Cached bytecode, and none of the pytest plug-ins that only we have installed.
 FAIR = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}

@@ -21,7 +21,7 @@ from engine.test_archives import live_script, seven_zipped, tar_header, tarred, 
 from helpers import LAB, RIGHT, write, zipped
 from solutions import starting_with
 
-from grader.intake.archives import BZIP2, DEFLATE64, LZMA
+from grader.submission.archives import BZIP2, DEFLATE64, LZMA
 
 MB = 1 << 20
 MEMORY, SECONDS = 2048 * MB, 30

@@ -21,7 +21,7 @@ from classes import COURSE, LAB, other_solutions, polynomial_solutions, write_cl
 from harnesses import Peers, on_all_cores
 
 import grader
-from grader.parallel import core_count
+from grader.pipeline.parallel import core_count
 
 GRADER = Path(sys.executable).with_name("grader")
 SEED = int(os.environ.get("SEED") or secrets.randbelow(10**6))

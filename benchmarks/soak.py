@@ -12,7 +12,7 @@ import psutil
 from classes import polynomial_solutions, write_class
 
 import grader
-from grader.parallel import core_count
+from grader.pipeline.parallel import core_count
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from solutions import HARMLESS, MISBEHAVIOUR, TASKS, starting_with

@@ -12,7 +12,7 @@ import cvxpy
 import numpy as np
 
 from grader.lab.course import Course
-from grader.lab.solutions import reference_functions
+from grader.lab.reference import reference_functions
 
 GAMMA = 0.9
 REPEATS = 3

@@ -5,14 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from msgspec.structs import replace
-
 from grader.errors import GraderError
-from grader.graders import Desk, Settings
-from grader.intake.submission import submission_at
 from grader.lab.course import Course
-from grader.lab.pins import version_notes
+from grader.pipeline.engine import Pipeline, Settings
 from grader.results import Result, redacted
+from grader.submission.sources import submission_at
 
 if TYPE_CHECKING:
     from grader.classroom.summary import ClassResults
@@ -36,18 +33,18 @@ class Grader:
         python: Location | None = None,
     ) -> None:
         self._is_named = course is not None
-        self._desk = Desk(
+        self._pipeline = Pipeline(
             _settings(None, lab, course, python, hidden=hidden, unconfined=unconfined)
         )
 
     def grade(self, path: Location, *, staff: bool = False) -> Result:
-        course = self._desk.settings.course
+        course = self._pipeline.settings.course
         if not self._is_named and course != Course.bundled():
             course.refuse_unnamed(Path(path))
-        return _grade_at(self._desk, Path(path), staff=staff)
+        return _grade_at(self._pipeline, Path(path), staff=staff)
 
     def close(self) -> None:
-        self._desk.close()
+        self._pipeline.close()
 
     def __enter__(self) -> Self:
         return self
@@ -66,8 +63,10 @@ def check(
 ) -> Result:
     """Runs a solution on the public cases, confined where the system can confine it."""
     course = Course.for_check(Path(path), Path(course) if course else None).root
-    with Desk(_settings(None, lab, course, python, hidden=False, unconfined=unconfined)) as desk:
-        return _grade_at(desk, Path(path), staff=False)
+    with Pipeline(
+        _settings(None, lab, course, python, hidden=False, unconfined=unconfined)
+    ) as pipeline:
+        return _grade_at(pipeline, Path(path), staff=False)
 
 
 def grade(
@@ -80,8 +79,8 @@ def grade(
     staff: bool = False,
 ) -> Result:
     """Grades one submission on all cases. The result is safe to show its author unless `staff`."""
-    with Desk(_settings(Path(path), lab, course, python, unconfined=unconfined)) as desk:
-        return _grade_at(desk, Path(path), staff=staff)
+    with Pipeline(_settings(Path(path), lab, course, python, unconfined=unconfined)) as pipeline:
+        return _grade_at(pipeline, Path(path), staff=staff)
 
 
 def batch(
@@ -149,20 +148,20 @@ def _settings(
         lab=lab,
         hidden=hidden,
         level="none" if unconfined else "full",
-        may_be_unconfined=not hidden,
         python=Path(python) if python else None,
         secret=(graded,) if graded else (),
     )
 
 
-def _grade_at(desk: Desk, path: Path, *, staff: bool) -> Result:
+def _grade_at(pipeline: Pipeline, path: Path, *, staff: bool) -> Result:
     submission = submission_at(path)
     if not submission.sources and not submission.unreadable:
         raise GraderError(f"{path} holds no code: no .py, .ipynb or .m file was found")
-    if not submission.sources and not desk.settings.lab and len(desk.settings.course.labs()) > 1:
+    if (
+        not submission.sources
+        and not pipeline.settings.lab
+        and len(pipeline.settings.course.labs()) > 1
+    ):
         raise GraderError("; ".join(submission.unreadable[:3]))
-    result = desk.grade(submission)
-    if desk.settings.course.lab(result.lab).is_kit:
-        notes = version_notes(desk.settings.course.root, result.environment.versions)
-        result = replace(result, notes=(*notes, *result.notes))
+    result = pipeline.grade(submission)
     return result if staff else redacted(result)

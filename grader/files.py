@@ -1,19 +1,22 @@
 """Reading text that people saved, and writing files that are never seen half written."""
 
+import io
 import os
+import stat
 import threading
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from chardet import detect
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1250", "iso8859-2")
 
 
 def decode(data: bytes, encodings: tuple[str, ...] = ENCODINGS) -> str:
     """The text of `data` in the likeliest encoding. Bytes that are not text become U+FFFD."""
-    from chardet import detect
-
     found = detect(
         data, include_encodings=encodings, no_match_encoding=None, max_bytes=len(data) + 1
     )
@@ -37,3 +40,23 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+UNIX = 3
+
+
+def zipped(
+    files: Mapping[str, bytes | str],
+    comment: bytes = b"",
+    mode: Callable[[str], int] = lambda name: 0o644,
+) -> bytes:
+    """The same bytes for the same files, whenever it is made."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.comment = comment
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = UNIX  # or else the mode is ignored
+            entry.external_attr = (stat.S_IFREG | mode(name)) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.errors import GraderError
+from grader.files import decode
 
 FORMAT = 1
 
@@ -32,7 +33,7 @@ class Hold(StrEnum):
     REVIEW_POINTS = "review_points"
 
 
-class Doubt(Struct, frozen=True):
+class HoldReason(Struct, frozen=True):
     """A reason to hold a result: what cost points may not be the student's fault."""
 
     hold: Hold
@@ -109,7 +110,7 @@ class Violation(Struct, frozen=True):
 
 
 class Mark(Struct, frozen=True):
-    """`data` is "x,y x,y ..." on a 600 by 400 canvas, or for an image a PNG in base64."""
+    """`data` is "x,y x,y ...", or for an image a PNG in base64."""
 
     kind: Literal["points", "line", "image"]
     color: str
@@ -117,15 +118,19 @@ class Mark(Struct, frozen=True):
     data: str
 
 
-class Plot(Struct, frozen=True):
-    """A figure drawn twice on the same axes. Ticks are (position on the canvas, label)."""
+class Plot(Struct, frozen=True, kw_only=True):
+    """A figure for the expected result and for the student's, on the same axes."""
 
     task: str
     title: str
-    x_ticks: tuple[tuple[int, str], ...]
-    y_ticks: tuple[tuple[int, str], ...]
     expected: tuple[Mark, ...]
     yours: tuple[Mark, ...] = ()
+    x_range: tuple[float, float] = (0, 600)
+    y_range: tuple[float, float] = (400, 0)
+    """From left to right and from the bottom up. Stored results that lack them had these."""
+    x_ticks: tuple[tuple[float, str], ...] = ()
+    y_ticks: tuple[tuple[float, str], ...] = ()
+    """Each is a value and its label. Without any, the report chooses round values."""
 
 
 class Environment(Struct, frozen=True):
@@ -194,8 +199,6 @@ class _Envelope(Struct):
 
 def read_result(path: Path) -> Result:
     """A stored result, or the one inside a pytest JSON report."""
-    from grader.files import decode
-
     try:
         data = decode(path.read_bytes()).encode()
         data = bytes(msgspec.json.decode(data, type=_Envelope).labgrader) or data

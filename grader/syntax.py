@@ -136,3 +136,7 @@ def reachable(roots: Iterable[str], neighbours: Callable[[str], Iterable[str]]) 
         found |= new
         waiting += new
     return found
+
+
+# Copying from a web page or a chat brings these along, and they cannot be seen.
+INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}

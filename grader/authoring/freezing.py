@@ -9,18 +9,18 @@ from typing import Any, NoReturn
 import numpy as np
 from msgspec.structs import replace
 
-from grader.authoring.workshop import Workshop, try_wrong
+from grader.authoring.lab_source import LabSource, try_wrong
 from grader.errors import GraderError
-from grader.judging.catalogue import reproduces
-from grader.judging.comparing import as_numbers
-from grader.judging.verdicts import objective_at, whole
+from grader.judge.catalogue import reproduces
+from grader.judge.comparing import as_numbers
+from grader.judge.verdicts import objective_at, whole
+from grader.lab.author_code import reported_at
 from grader.lab.cases import Case, Function, Mistake, Tolerance
 from grader.lab.declaration import Task
 from grader.lab.fixtures import UNSTABLE, FrozenCase, FrozenMistake, FrozenTask
 from grader.lab.loaded import Array, LoadedTask
-from grader.lab.modules import blamed_on
-from grader.plain import Opaque, SourceFunction, freeze, thaw
 from grader.syntax import needed_by, unannotated
+from grader.values import Opaque, SourceFunction, freeze, thaw
 
 # The optimum must be far more certain than the gap that students are allowed.
 CERTAINTY = 0.01
@@ -28,9 +28,9 @@ NUDGE = 1e-14
 
 
 class TaskFreezer:
-    def __init__(self, workshop: Workshop, task: Task) -> None:
-        self.workshop, self.task = workshop, task
-        self.path = workshop.folders.fixtures / "cases.py"
+    def __init__(self, source: LabSource, task: Task) -> None:
+        self.source, self.task = source, task
+        self.path = source.folders.fixtures / "cases.py"
 
     def freeze(self, seed: Sequence[int], known: Sequence[FrozenCase] = ()) -> FrozenTask:
         """Cases that are already `known`, such as a lecture's fixed data, are left out."""
@@ -43,7 +43,7 @@ class TaskFreezer:
                 self._refuse(f"the group {group!r} has {lack}: yield one that is drawn from `rng`")
         frozen = FrozenTask(self._part_names(cases), cases)
         loaded = LoadedTask(self.task, (), frozen, None)
-        mistakes = self.workshop.mistakes_of(self.task.name)
+        mistakes = self.source.mistakes_of(self.task.name)
         return replace(frozen, mistakes=[_mistake(mistake, loaded) for mistake in mistakes])
 
     def _refuse(self, problem: str, path: Path | None = None) -> NoReturn:
@@ -51,18 +51,18 @@ class TaskFreezer:
 
     def _draw(self, seed: Sequence[int]) -> list[Case]:
         name = self.task.name
-        if not callable(generator := getattr(self.workshop.cases, name, None)):
+        if not callable(generator := getattr(self.source.cases, name, None)):
             self._refuse(f"add `def {name}(rng):`, which yields the task's cases")
         # A generator of its own, so that changing one task leaves the others' cases alone.
         rng = np.random.default_rng([*seed, zlib.crc32(name.encode())])
-        with blamed_on(self.path, name):
+        with reported_at(self.path, name):
             cases = list(generator(rng))
         if not all(isinstance(case, Case) for case in cases):
             self._refuse("yield each case as Case(argument, ...)")
         return cases
 
     def _arguments(self, case: Case) -> list[Any]:
-        parameters = self.workshop.interfaces["python"].parameters[self.task.name]
+        parameters = self.source.interfaces["python"].parameters[self.task.name]
         if len(case.arguments) > len(parameters):
             self._refuse(f"a case has too many arguments: give ({', '.join(parameters)})")
         arguments = [freeze(self._as_data(argument)) for argument in case.arguments]
@@ -79,7 +79,7 @@ class TaskFreezer:
             return argument
         name = argument.function.__name__
         statements = ast.parse(self.path.read_bytes()).body
-        if getattr(self.workshop.cases, name, None) is not argument.function:
+        if getattr(self.source.cases, name, None) is not argument.function:
             self._refuse("give Function a function that cases.py defines at its top level")
         needed = needed_by([name], [unannotated(statement) for statement in statements])
         return SourceFunction("\n".join(map(ast.unparse, needed)), name, list(argument.bound))
@@ -90,7 +90,7 @@ class TaskFreezer:
             self._refuse(
                 f"the group {group!r} is not in lab.py: use one of {list(self.task.groups)}"
             )
-        expected = reference_parts(self.workshop, self.task.name, arguments)
+        expected = reference_parts(self.source, self.task.name, arguments)
         tolerances = case.tolerance or _default_tolerance(thaw(arguments))
         if isinstance(tolerances, Tolerance):
             tolerances = [tolerances] * len(expected)
@@ -114,9 +114,9 @@ class TaskFreezer:
             return None
         if case.lower_bound is None:
             self._refuse("it has an objective, so give each case a `lower_bound`")
-        with blamed_on(self.workshop.folders.fixtures / "lab.py", self.task.name):
-            reached = objective_at(objective, self.workshop.reference, point, arguments)
-        with blamed_on(self.path, self.task.name):
+        with reported_at(self.source.folders.fixtures / "lab.py", self.task.name):
+            reached = objective_at(objective, self.source.reference, point, arguments)
+        with reported_at(self.path, self.task.name):
             bound = case.lower_bound(point)
         if reached == 0:
             self._refuse("a case's optimum is 0, so no gap is relative to it: change the case")
@@ -133,17 +133,17 @@ class TaskFreezer:
         if counts or len(self.task.returns) not in (0, count):
             self._refuse(
                 "the reference must always return as many values as `returns` names",
-                self.workshop.folders.fixtures / "lab.py",
+                self.source.folders.fixtures / "lab.py",
             )
         unnamed = ["result"] if count == 1 else [f"result[{index}]" for index in range(count)]
         return list(self.task.returns or unnamed)
 
 
-def reference_parts(workshop: Workshop, task: str, arguments: list[Any]) -> list[Array]:
+def reference_parts(source: LabSource, task: str, arguments: list[Any]) -> list[Array]:
     """What the reference returns for frozen arguments, as finite arrays."""
-    path = workshop.folders.reference() / workshop.interfaces["python"].files[task]
-    with blamed_on(path, task):
-        value = thaw(freeze(getattr(workshop.reference, task)(*thaw(arguments))))
+    path = source.folders.reference() / source.interfaces["python"].files[task]
+    with reported_at(path, task):
+        value = thaw(freeze(getattr(source.reference, task)(*thaw(arguments))))
     parts = [as_numbers(part) for part in (value if isinstance(value, tuple) else [value])]
     finite = [part for part in parts if part is not None and np.isfinite(part).all()]
     if len(finite) < len(parts):

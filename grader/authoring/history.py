@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.authoring.stubs import STUBBERS
+from grader.authoring.languages import LANGUAGES
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import Fixture, Interface, read_fixture
@@ -110,7 +110,7 @@ def _looks_generated(path: Path, language: str, interface: Interface) -> bool:
     try:
         return (
             text in interface.given.get(path.name, ())
-            or STUBBERS[language](text, interface) == text
+            or LANGUAGES[language].stub(text, interface) == text
         )
     except (SyntaxError, ValueError, StopIteration):
         return False

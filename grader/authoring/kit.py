@@ -4,21 +4,21 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, select_autoescape
 
+from grader.authoring.building import require_current
 from grader.authoring.handout import handout_body
-from grader.authoring.packaging import EngineWheel
-from grader.authoring.staleness import require_current
-from grader.authoring.stubs import template_files
+from grader.authoring.languages import template_files
+from grader.authoring.wheel import EngineWheel
+from grader.backends.python.worker.old_numpy import version_tuple
 from grader.errors import GraderError
-from grader.execution.runner import Runner, version_tuple
-from grader.files import write_atomically
-from grader.grading import grade_submission
-from grader.intake.packing import zip_name, zipped
-from grader.intake.submission import submission_at
-from grader.lab.course import LabFolders
+from grader.files import write_atomically, zipped
+from grader.lab.course import LabFolders, zip_name
 from grader.lab.loaded import LoadedLab
-from grader.lab.pins import PINNED, REQUIREMENTS
+from grader.pipeline.grading import grade_submission
+from grader.pipeline.kit import PINNED, REQUIREMENTS
 from grader.reports import html
-from grader.reports.wording import advice, to_fix
+from grader.reports.feedback import feedback_for
+from grader.sandbox.launcher import Sandbox
+from grader.submission.sources import submission_at
 
 PUBLIC_FIXTURES = ("lab.py", "public.pkl")
 ENGINE_FOLDER = "engine"
@@ -105,13 +105,13 @@ def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:
 def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
     """Learned by checking the reference, which also shows that the kit can be passed with them."""
     reference = lab.folders.reference()
-    with Runner("full", python=python, may_be_unconfined=True) as runner:
-        result = grade_submission(submission_at(reference), lab, runner)
+    with Sandbox("full", python=python, may_be_unconfined=True) as sandbox:
+        result = grade_submission(submission_at(reference), lab, sandbox)
     if not result.full_marks:
-        faults = [f"{task.name}: {advice(task)}" for task in to_fix(result)]
+        faults = [f"{task.name}: {task.advice}" for task in feedback_for(result).to_fix]
         fault = result.reason or [*faults, *(each.message for each in result.violations)][0]
         raise GraderError(
-            f"{reference} fails the public cases under {runner.python} ({fault}): "
+            f"{reference} fails the public cases under {sandbox.python} ({fault}): "
             "run `grader build`, or choose another --python"
         )
     return result.environment.versions

@@ -3,9 +3,9 @@
 from itertools import takewhile
 from pathlib import Path
 
+from grader.backends.octave.outline import NOT_WRITTEN
+from grader.backends.octave.parsing import MatlabFunction, parse
 from grader.errors import GraderError
-from grader.execution.octave.outline import NOT_WRITTEN
-from grader.execution.octave.parsing import Function, parse
 from grader.lab.declaration import Lab
 from grader.lab.fixtures import Interface
 
@@ -50,7 +50,7 @@ def _text(path: Path) -> str:
         raise GraderError(f"{path} is not in UTF-8: save it in that encoding") from None
 
 
-def _task_function(path: Path, later: list[str]) -> Function:
+def _task_function(path: Path, later: list[str]) -> MatlabFunction:
     """The file stands in for a student's broken one, so it must not give away a later task."""
     if not path.is_file():
         raise GraderError(f"{path} is missing: each task has a MATLAB file of its own name")

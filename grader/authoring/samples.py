@@ -21,7 +21,7 @@ def mistake_sources(folders: LabFolders) -> Iterator[tuple[str, str, str]]:
 
     The code goes at the end of the file that defines the task.
     """
-    homes = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
+    files = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
     for path in folders.mistake_files():
         for index in range(len(ast.parse(path.read_bytes()).body)):
             statements = ast.parse(path.read_bytes()).body  # a fresh tree, since it gets changed
@@ -30,7 +30,7 @@ def mistake_sources(folders: LabFolders) -> Iterator[tuple[str, str, str]]:
                 case ast.FunctionDef(decorator_list=[*_, ast.Call(args=[ast.Constant(str(task))])]):
                     node.decorator_list.pop()
                     if not _is_family(node):
-                        yield node.name, task, _overriding(node, task, statements, homes)
+                        yield node.name, task, _overriding(node, task, statements, files)
 
 
 def _is_family(function: ast.FunctionDef) -> bool:
@@ -38,16 +38,16 @@ def _is_family(function: ast.FunctionDef) -> bool:
 
 
 def _overriding(
-    function: ast.FunctionDef, task: str, statements: list[ast.stmt], homes: Mapping[str, str]
+    function: ast.FunctionDef, task: str, statements: list[ast.stmt], files: Mapping[str, str]
 ) -> str:
-    modules = {Path(file).stem for file in homes.values()}
+    modules = {Path(file).stem for file in files.values()}
     del function.body[0]  # the hint
     needed = needed_by([function.name], statements)
     # The solution that it joins has the lab's functions already, or imports them as it likes.
     needed = [n for n in needed if not (isinstance(n, ast.ImportFrom) and n.module in modules)]
     function.name = task
     names = [node for each in needed for node in ast.walk(each) if isinstance(node, ast.Name)]
-    used = sorted({node.id for node in names} & homes.keys())
+    used = sorted({node.id for node in names} & files.keys())
     for node in names:
         node.id = f"{task}_as_given" if node.id == task else node.id
     head = [f"{task}_as_given = {task}"] if task in used else []
@@ -56,8 +56,8 @@ def _overriding(
 
 def single_module(folders: LabFolders) -> str:
     """The reference as one file."""
-    homes = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
-    paths = [folders.reference() / file for file in dict.fromkeys(homes.values())]
+    files = read_fixture(folders.fixtures / "public.pkl").interfaces["python"].files
+    paths = [folders.reference() / file for file in dict.fromkeys(files.values())]
     modules = {path.stem for path in paths} | {"__future__"}
     statements = [
         ast.unparse(unannotated(statement))

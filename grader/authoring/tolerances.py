@@ -6,18 +6,18 @@ from unittest import mock
 
 import numpy as np
 
-from grader.authoring.workshop import Workshop, try_wrong
-from grader.judging.verdicts import judge
+from grader.authoring.lab_source import LabSource, try_wrong
+from grader.judge.verdicts import judge
 from grader.lab.loaded import LoadedLab, LoadedTask
-from grader.plain import thaw
+from grader.values import thaw
 
 SHARE_OF_ALLOWED = 0.1
 """Of its tolerance, a task's results are off by this much in the trial."""
 
 
-def contradictions(workshop: Workshop, lab: LoadedLab) -> Iterator[str]:
+def contradictions(source: LabSource, lab: LoadedLab) -> Iterator[str]:
     """Runs the reference with one task slightly off, and reports the callers that then fail."""
-    functions = vars(workshop.reference)
+    functions = vars(source.reference)
     for callee in lab.tasks:
         error = SHARE_OF_ALLOWED * _tightest(callee)
         for caller in lab.tasks:

@@ -10,29 +10,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from grader.authoring.building import REBUILD, staleness
 from grader.authoring.freezing import reference_parts
-from grader.authoring.staleness import REBUILD, staleness
+from grader.authoring.lab_source import LabSource, open_source, try_wrong
 from grader.authoring.tolerances import contradictions
-from grader.authoring.workshop import Workshop, open_workshop, try_wrong
-from grader.execution.octave.installation import INSTALL, find_octave
-from grader.execution.python.session import PythonSession
-from grader.execution.runner import Runner
-from grader.execution.session import Raised
-from grader.grading import grade_submission
-from grader.intake.gathering import gather_path
-from grader.intake.layout import files_to_survey, find_readings
-from grader.intake.submission import Submission, submission_at
-from grader.judging.catalogue import members, reproduces
-from grader.judging.diagnosis import diagnose
-from grader.judging.scoring import Attempt
-from grader.judging.verdicts import Verdict, judge
+from grader.backends.octave.installation import INSTALL, find_octave
+from grader.backends.python.session import PythonSession
+from grader.judge.catalogue import members, reproduces
+from grader.judge.diagnosis import diagnose
+from grader.judge.runs import Raised
+from grader.judge.scoring import Attempt
+from grader.judge.verdicts import Verdict, judge
 from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import RAISED
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
-from grader.parallel import map_on_all_cores
-from grader.plain import thaw
-from grader.reports.wording import advice, points
+from grader.pipeline.grading import grade_submission
+from grader.pipeline.parallel import core_count, map_with_tools
+from grader.reports.wording import points
+from grader.sandbox.launcher import Sandbox
+from grader.submission.layout import files_to_survey, find_layouts
+from grader.submission.sources import Submission, submission_at
+from grader.submission.upload import gather_path
+from grader.values import thaw
 
 NO_OCTAVE = f"Octave is not installed, so MATLAB was not proved: {INSTALL}"
 
@@ -61,24 +61,24 @@ class Validation(Struct, frozen=True):
 
 
 def validate(folders: LabFolders) -> Validation:
-    with open_workshop(folders) as workshop:
-        if stale := list(staleness(workshop)):
+    with open_source(folders) as source:
+        if stale := list(staleness(source)):
             return Validation(folders.name, stale)
-        validator = _Validator(workshop, LoadedLab(folders, hidden=True))
-        rights = [*map(folders.reference, workshop.interfaces), *folders.right_solutions()]
-        templates = list(map(folders.template, workshop.interfaces))
+        validator = _Validator(source, LoadedLab(folders, hidden=True))
+        rights = [*map(folders.reference, source.interfaces), *folders.right_solutions()]
+        templates = list(map(folders.template, source.interfaces))
         checks = [
             *(partial(validator.right_solution, path) for path in rights),
             *(partial(validator.template, path) for path in templates),
             *(partial(validator.stand_in, task) for task in validator.lab.tasks),
             *(partial(validator.speed, task) for task in validator.lab.tasks),
-            *(partial(validator.mistake, mistake) for mistake in workshop.mistakes),
+            *(partial(validator.mistake, mistake) for mistake in source.mistakes),
         ]
-        findings = list(map_on_all_cores(_runner, lambda runner, check: check(runner), checks))
-        findings.append(Finding(list(contradictions(workshop, validator.lab))))
+        findings = list(map_with_tools(lambda sandbox, check: check(sandbox), checks, sandboxes()))
+        findings.append(Finding(list(contradictions(source, validator.lab))))
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
-    if len(distinct) < (wanted := getattr(workshop.cases, "RIGHT_SOLUTIONS", 0)):
+    if len(distinct) < (wanted := getattr(source.cases, "RIGHT_SOLUTIONS", 0)):
         faults.append(
             f"cases.py asks for {wanted} other right solutions; right/ has {len(distinct)}"
         )
@@ -87,23 +87,23 @@ def validate(folders: LabFolders) -> Validation:
         folders.name,
         faults,
         sum(finding.right is not None for finding in findings),
-        len(workshop.mistakes),
+        len(source.mistakes),
         max((finding.right for finding in findings if finding.right), default=None),
         min((finding.wrong for finding in findings if finding.wrong), default=None),
         list(dict.fromkeys(skipped)),
     )
 
 
-def _runner(number: int) -> Runner:
-    """A right solution may be a student's, and must pass confined."""
-    return Runner("full", may_be_unconfined=True)
+def sandboxes() -> list[Sandbox]:
+    """One for each core. A right solution may be a student's, and must pass confined."""
+    return [Sandbox("full", may_be_unconfined=True) for _ in range(core_count())]
 
 
 class _Validator:
-    def __init__(self, workshop: Workshop, lab: LoadedLab) -> None:
-        self.workshop, self.lab = workshop, lab
+    def __init__(self, source: LabSource, lab: LoadedLab) -> None:
+        self.source, self.lab = source, lab
 
-    def right_solution(self, path: Path, runner: Runner) -> Finding:
+    def right_solution(self, path: Path, sandbox: Sandbox) -> Finding:
         margins = [Margin(0, path.name)]
 
         def measure(attempt: Attempt) -> None:
@@ -114,26 +114,26 @@ class _Validator:
         submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
-        result = grade_submission(submission, self.lab, runner, observe=measure)
+        result = grade_submission(submission, self.lab, sandbox, observe=measure)
         faults = [result.reason] if result.reason else [v.message for v in result.violations]
         for task in (task for task in result.tasks if task.status != "passed"):
             failure = task.first_failure
-            faults.append(f"{task.name}: {failure.problem if failure else advice(task)}")
+            faults.append(f"{task.name}: {failure.problem if failure else task.note}")
         return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
 
-    def stand_in(self, task: LoadedTask, runner: Runner) -> Finding:
+    def stand_in(self, task: LoadedTask, sandbox: Sandbox) -> Finding:
         """Runs the right version that takes the place of a student's, as a worker gets it."""
         submission = submission_at(self.lab.folders.template())
         interface = self.lab.interfaces["python"]
-        with closing(PythonSession(submission, self.lab, runner)) as session:
+        with closing(PythonSession(submission, self.lab, sandbox)) as session:
             outlines = session.survey(files_to_survey(submission, interface))
-            session.use(find_readings(outlines, interface).likeliest)
+            session.use(find_layouts(outlines, interface).likeliest)
             next(session.with_stand_ins([task.name]))
             problems = [
-                verdict.mismatch.explain()
+                verdict.mismatch.problem
                 for cases in filter(None, (task.public, task.hidden))
                 for run in [session.run(task.name, cases.calls, task.declared.seconds)]
-                for verdict in judge(task, cases, run.results, self.workshop.reference)
+                for verdict in judge(task, cases, run.results, self.source.reference)
                 if verdict.mismatch
             ]
         remedy = "mend right/stand_in.py, or keep the task and its helpers in top-level definitions"
@@ -141,27 +141,27 @@ class _Validator:
             [f"the stand-in for {task.name} fails ({p}): {remedy}" for p in problems[:1]]
         )
 
-    def template(self, path: Path, runner: Runner) -> Finding:
+    def template(self, path: Path, sandbox: Sandbox) -> Finding:
         submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
-        result = grade_submission(submission, self.lab, runner)
+        result = grade_submission(submission, self.lab, sandbox)
         if result.score == 0 and not result.violations:
             return Finding([])
         found = result.reason or f"it earns {points(result.earned)}"
         return Finding([f"{path} should earn 0 and break no rule, but {found}"])
 
-    def speed(self, task: LoadedTask, runner: Runner) -> Finding:
+    def speed(self, task: LoadedTask, sandbox: Sandbox) -> Finding:
         started = time.process_time()
         for case in task.public.cases:
-            reference_parts(self.workshop, task.name, case.frozen.arguments)
+            reference_parts(self.source, task.name, case.frozen.arguments)
         took, limit = time.process_time() - started, task.declared.seconds
         if took <= limit:
             return Finding([])
         slow = f"the reference takes {took:.1f} s on {task.name}, over its limit of {limit:g} s"
         return Finding([f"{slow}: raise `seconds` for that task in lab.py"])
 
-    def mistake(self, mistake: Mistake, runner: Runner) -> Finding:
+    def mistake(self, mistake: Mistake, sandbox: Sandbox) -> Finding:
         task = next(task for task in self.lab.tasks if task.name == mistake.task)
         assert task.hidden is not None
         faults, phases = [], []
@@ -170,7 +170,7 @@ class _Validator:
             if not _is_current(task, cases, mistake.name, thaw(results)):
                 faults.append(f"its {kind} results differ from the frozen ones: {REBUILD}")
             values = [Raised("error", "") if r == RAISED else members(thaw(r))[0] for r in results]
-            phases.append(judge(task, cases, values, self.workshop.reference))
+            phases.append(judge(task, cases, values, self.source.reference))
             if not any(verdict.mismatch for verdict in phases[-1]):
                 faults.append(f"it passes every {kind} case: add a case that exposes it")
         if not faults:

@@ -13,25 +13,26 @@ from msgspec.structs import replace
 
 from grader.classroom import checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
-from grader.classroom.crew import Crew
+from grader.classroom.cache_keys import Key, current_keys
 from grader.classroom.folder import OutputFolder
-from grader.classroom.keys import Key, current_keys
 from grader.classroom.migration import migrate
 from grader.classroom.options import Options, with_remembered
 from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
+from grader.classroom.pool import PipelinePool
 from grader.classroom.roster import Roster, read_roster
 from grader.classroom.rows import Row
 from grader.classroom.similarity.sketching import sketch
-from grader.classroom.store import FORMAT, Published, RawResult, Run, Score, Store, Version
+from grader.classroom.store import FORMAT, LastRun, Published, RawResult, Score, Store, Version
 from grader.classroom.summary import ClassResults, Summary, changes
 from grader.files import write_atomically
-from grader.graders import Desk, Settings
-from grader.intake.submission import read_submission
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
+from grader.pipeline.engine import Pipeline, Settings
+from grader.pipeline.parallel import map_with_tools
 from grader.results import Hold
+from grader.submission.sources import read_submission
 
 
 def grade_class(
@@ -50,7 +51,7 @@ def grade_class(
         store, out = stack.enter_context(Store(out_path)), OutputFolder(out_path)
         if store.format() < FORMAT:
             migrate(store, out, given, path)
-        last = store.runs.get("last") or Run()
+        last = store.runs.get("last") or LastRun()
         options, notes = with_remembered(given, last.options, path)
         course = Course.find(options.course)
         if options.gradebook:
@@ -70,17 +71,15 @@ def grade_class(
             python=options.python,
             secret=(path, out_path),
         )
-        desk = stack.enter_context(Desk(settings))
-        crew = stack.enter_context(closing(Crew(desk, jobs)))
-        crew.warm(changed)  # the servers start while the lab loads
-        lab = desk.lab_for([])
+        pool = stack.enter_context(closing(PipelinePool(settings, jobs)))
+        lab = pool.first.lab_for()
         checks.check_is_class(path, entries, lab)
         if not fresh:
             checks.check_same_class(path, entries, changed, earlier, lab)
         roster = read_roster(options, out_path, lab, entries)
 
         # Find who is to be graded, and whose files are to be written.
-        keys = current_keys(lab, desk.runner.python, settings.level)
+        keys = current_keys(lab, pool.first.sandbox.python, settings.level)
         stale = {entry.id for entry in (roster.entries if fresh else changed)}
         to_grade = [
             entry
@@ -91,15 +90,16 @@ def grade_class(
         to_publish = [entry.id for entry in roster.entries if entry.id not in rows]
         uploads = publishing.feedback_uploads(roster.entries) if options.is_course_named else {}
         out.require_ours(_files_to_write(to_publish, options, uploads))
-        crew.get_ready(to_grade)
+        pipelines = pool.ready_for(to_grade)
 
-        store.runs.update({"last": Run(options, is_finished=False)})
+        store.runs.update({"last": LastRun(options, is_finished=False)})
         store.published.remove(to_publish)
         store.versions.remove(entry.id for entry in to_grade)
         store.commit()
         _clear_away(store, out, last, options, (versions | earlier).keys() - roster.terms.keys())
 
-        graded = stack.enter_context(closing(crew.map(partial(_grade, keys[0]), to_grade)))
+        graded = map_with_tools(partial(_grade, keys[0]), to_grade, pipelines)
+        stack.callback(graded.close)
         for done, (id, raw) in enumerate(_raw_results(store, to_publish, to_grade, graded), 1):
             rows[id] = publishing.write_student(out, id, raw, roster.terms[id])
             store.published.update({id: Published(roster.terms[id].digest(), rows[id])})
@@ -115,7 +115,7 @@ def grade_class(
             notes=[*notes, *roster.notes, *_notes(store, options, roster, keys)],
         )
         _write_class_files(store, summary, lab, roster, uploads, replace_grades=replace_grades)
-        store.runs.update({"last": Run(options)})
+        store.runs.update({"last": LastRun(options)})
         store.commit()
         return ClassResults(summary)
 
@@ -156,7 +156,7 @@ def _files_to_write(ids: Iterable[str], options: Options, uploads: Iterable[str]
 
 
 def _clear_away(
-    store: Store, out: OutputFolder, last: Run, options: Options, gone: Collection[str]
+    store: Store, out: OutputFolder, last: LastRun, options: Options, gone: Collection[str]
 ) -> None:
     """Removes what is outdated, and could be handed on by mistake."""
     if not last.is_finished:
@@ -172,11 +172,11 @@ def _clear_away(
         write_atomically(out.path(folder.ADJUSTMENTS), STARTER)
 
 
-def _grade(key: Key, desk: Desk, entry: Entry) -> tuple[Version, RawResult]:
-    """Runs in a helper process."""
+def _grade(key: Key, pipeline: Pipeline, entry: Entry) -> tuple[Version, RawResult]:
+    """Runs in one of the pool's processes."""
     stamp, upload = entry.stamp(), entry.upload()
     submission = read_submission(upload)
-    result = desk.grade(submission)
+    result = pipeline.grade(submission)
     version = Version(
         replace(key, submission=upload.digest()[:32]),
         # A file that could not be read may be readable next time, with the same stamp.

@@ -8,10 +8,9 @@ from grader.classroom.platforms.downloads import looks_like_one_submission, one_
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.store import Score
 from grader.errors import GraderError
-from grader.graders import likeliest_lab
-from grader.intake.submission import Submission, read_submission
 from grader.lab.course import Course
-from grader.lab.loaded import LoadedLab
+from grader.lab.loaded import LoadedLab, likeliest_lab
+from grader.submission.sources import Submission, read_submission
 
 SAMPLE = 20
 
@@ -32,9 +31,9 @@ def lab_of_class(
     if last and last not in course.lab_names():
         raise GraderError(f"{out} holds the grades of {last}: give its course as --course")
     is_telling = not named and (not last or len(changed) > SAMPLE)
-    name = course.lab(
-        likeliest_lab(course, _sample(changed)) or last if is_telling else named or last
-    ).name
+    texts = map(Submission.names_and_code, _sample(changed))
+    suggested = likeliest_lab(course, texts) if is_telling else None
+    name = course.lab(named or suggested or last).name
     if last not in (None, name):
         raise GraderError(f"{out} holds the grades of {last}, not {name}: change --out")
     return name

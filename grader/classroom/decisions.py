@@ -1,17 +1,12 @@
 """Why a student needs a decision, for the terminal, the class page and grades.csv alike."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from grader.classroom.adjustments.applying import Terms
+from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.results import Hold, Result
-
-if TYPE_CHECKING:
-    from grader.classroom.rows import Row
 
 
 class Topic(StrEnum):
@@ -40,7 +35,7 @@ class Decision(Struct, frozen=True, order=True):
     text: str
 
 
-def pending_decisions(result: Result, terms: Terms) -> Iterator[Decision]:
+def pending_decisions(result: Result, terms: StudentAdjustments) -> Iterator[Decision]:
     """For a result with the staff's adjustments applied. Points set by hand settle most."""
     if result.outcome == "grader_error":
         yield Decision(Topic.GRADER_ERROR, result.reason or "")
@@ -57,13 +52,3 @@ def pending_decisions(result: Result, terms: Terms) -> Iterator[Decision]:
             if task.status == "timeout":
                 yield Decision(Topic.TIMEOUT, f"{task.name} ran out of time")
     yield from (Decision(Topic.PLATFORM, flag) for flag in terms.flags)
-
-
-def by_cause(rows: Iterable["Row"]) -> list[tuple[Decision, list["Row"]]]:
-    """Each cause once, with everyone whom it concerns: by topic, and the commonest first."""
-    students = defaultdict(list)
-    for row in rows:
-        for decision in row.decisions:
-            students[decision].append(row)
-    order = list(Topic)
-    return sorted(students.items(), key=lambda item: (order.index(item[0].topic), -len(item[1])))

@@ -11,11 +11,14 @@ from msgspec.structs import replace
 from grader.classroom import folder
 from grader.classroom.folder import OutputFolder
 from grader.classroom.options import Options
-from grader.classroom.store import Run, Store
+from grader.classroom.store import LastRun, Store
 from grader.errors import GraderError
+from grader.files import write_atomically
 from grader.lab.course import BUNDLED, Course
 from grader.lab.loaded import LoadedLab
 from grader.results import read_result
+
+COPIES = "before-upgrade"
 
 
 def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> None:
@@ -37,12 +40,15 @@ def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> No
     for id in ids:
         out.path(f"{folder.STUDENTS}/{id}/code.json").unlink(missing_ok=True)
         names += folder.student_files(id)
-    for path in filter(Path.is_file, map(out.path, names)):
-        out.claim(path)
+    # Nothing tells which of these a person has edited, so all are copied before any is replaced.
+    for name in (name for name in names if out.path(name).is_file()):
+        if not out.has([f"{COPIES}/{name}"]):
+            write_atomically(out.path(f"{COPIES}/{name}"), out.path(name).read_bytes())
+        out.claim(out.path(name))
     options = Options(lab=old.get("lab"), gradebook=gradebook, column=old.get("column"))
     if old.get("adjustments"):
         options = replace(options, adjustments=(Path(old["adjustments"]),))
-    store.runs.update({"last": Run(options, old.get("is_finished", True))})
+    store.runs.update({"last": LastRun(options, old.get("is_finished", True))})
     store.write("REPLACE INTO scores SELECT * FROM marks")
     store.write("DELETE FROM marks")
     store.write("DELETE FROM records")

@@ -4,9 +4,9 @@ import zipfile
 from collections.abc import Sequence
 
 from grader.classroom import folder
-from grader.classroom.adjustments.applying import Terms, adjusted
+from grader.classroom.adjustments.applying import StudentAdjustments, adjusted
 from grader.classroom.folder import OutputFolder
-from grader.classroom.pages.code import code_page
+from grader.classroom.pages.students import code_page
 from grader.classroom.platforms import FEEDBACK_NAMES
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.sheets import as_text, csv_text
@@ -17,7 +17,7 @@ from grader.reports.wording import points
 from grader.results import redacted, to_json
 
 
-def write_student(out: OutputFolder, id: str, raw: RawResult, terms: Terms) -> Row:
+def write_student(out: OutputFolder, id: str, raw: RawResult, terms: StudentAdjustments) -> Row:
     result = adjusted(raw.result, terms)
     out.write(folder.report_file(id), report_page(redacted(result)))
     out.write(folder.result_file(id), to_json(result))

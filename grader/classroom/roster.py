@@ -2,13 +2,12 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from grader.classroom.adjustments.applying import Terms, terms_for
+from grader.classroom.adjustments.applying import StudentAdjustments, terms_for
 from grader.classroom.adjustments.lateness import Policy
-from grader.classroom.adjustments.reading import Personal, read_adjustments
+from grader.classroom.adjustments.reading import StudentSection, read_adjustments
 from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES
 from grader.classroom.options import Options
 from grader.classroom.platforms import canvas, moodle
@@ -16,9 +15,7 @@ from grader.classroom.platforms.entries import Entry, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, exact, join
 from grader.classroom.platforms.sheets import read_sheet
 from grader.errors import GraderError
-
-if TYPE_CHECKING:
-    from grader.lab.loaded import LoadedLab
+from grader.lab.loaded import LoadedLab
 
 NOT_DOWNLOADED = (
     "the gradebook says that it was handed in, but the download lacks it: download the "
@@ -30,14 +27,14 @@ FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 class Roster(Struct, frozen=True):
     entries: list[Entry]
     """With those who are not in the download, but were given points or did hand in."""
-    terms: dict[str, Terms]
+    terms: dict[str, StudentAdjustments]
     gradebook: Gradebook | None
     absent: list[str]
     notes: list[str]
     adjustment_files: list[Path]
 
 
-def read_roster(options: Options, out: Path, lab: "LoadedLab", entries: list[Entry]) -> Roster:
+def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry]) -> Roster:
     gradebook = None
     if options.gradebook:
         _check_name(options.gradebook, out)
@@ -60,7 +57,7 @@ def read_roster(options: Options, out: Path, lab: "LoadedLab", entries: list[Ent
     if adjustments.late:
         _check_dates(adjustments.late, everyone, personal)
     timed = any(entry.timing.submitted for entry in entries)
-    nothing = Personal()
+    nothing = StudentSection()
     terms = {
         entry.id: terms_for(entry, personal.get(entry.id, nothing), adjustments, timed=timed)
         for entry in entries
@@ -95,12 +92,12 @@ def _check_name(gradebook: Path, out: Path) -> None:
         raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
 
 
-def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, Personal]) -> None:
+def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, StudentSection]) -> None:
     """A slip in a year or a month would otherwise take everyone's points."""
     deadline = policy.local(policy.deadline)
     delays = []
     for entry in entries:
-        own = personal.get(entry.id, Personal())
+        own = personal.get(entry.id, StudentSection())
         if isinstance(own.extension, datetime) and policy.local(own.extension) < deadline:
             raise GraderError(
                 f"the extension of {entry.name}, {own.extension:%Y-%m-%d}, is before the deadline, "

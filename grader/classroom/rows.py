@@ -1,9 +1,12 @@
 """What the main process keeps of each student: small, so that memory stays flat in a big class."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from msgspec import Struct
 
-from grader.classroom.adjustments.applying import Terms
-from grader.classroom.decisions import Decision, pending_decisions
+from grader.classroom.adjustments.applying import StudentAdjustments
+from grader.classroom.decisions import Decision, Topic, pending_decisions
 from grader.results import Outcome, Result, Status, TaskResult
 
 
@@ -37,7 +40,7 @@ class Row(Struct, frozen=True):
     """The code's fingerprints, for finding similar submissions."""
 
 
-def row_of(id: str, result: Result, terms: Terms, sketch: bytes) -> Row:
+def row_of(id: str, result: Result, terms: StudentAdjustments, sketch: bytes) -> Row:
     """`result` has the staff's adjustments applied."""
     return Row(
         id,
@@ -65,3 +68,13 @@ def _task_row(task: TaskResult) -> TaskRow:
         problem=failure.problem[:300] if failure and not task.mistake else None,
         hint=task.hint if task.mistake else None,
     )
+
+
+def by_cause(rows: Iterable[Row]) -> list[tuple[Decision, list[Row]]]:
+    """Each cause once, with everyone whom it concerns: by topic, and the commonest first."""
+    students = defaultdict(list)
+    for row in rows:
+        for decision in row.decisions:
+            students[decision].append(row)
+    order = list(Topic)
+    return sorted(students.items(), key=lambda item: (order.index(item[0].topic), -len(item[1])))

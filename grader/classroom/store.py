@@ -13,13 +13,13 @@ from typing import Any, Generic, Self, TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 
+from grader.classroom.cache_keys import Key
 from grader.classroom.folder import DATABASE
-from grader.classroom.keys import Key
 from grader.classroom.options import Options
 from grader.classroom.rows import Row
 from grader.errors import GraderError
-from grader.intake.submission import Submission
 from grader.results import Result
+from grader.submission.sources import Submission
 
 Value = TypeVar("Value")
 
@@ -29,7 +29,7 @@ COMMIT_SECONDS = 0.1
 LOCK_SECONDS = 1
 
 
-class Run(Struct, frozen=True):
+class LastRun(Struct, frozen=True):
     options: Options = Options()
     is_finished: bool = True
 
@@ -103,7 +103,7 @@ class Store:
         self.path = out / DATABASE
         self._database: sqlite3.Connection | None = None
         self._committed = 0.0
-        self.runs = Table(self, "runs", Run)
+        self.runs = Table(self, "runs", LastRun)
         self.versions = Table(self, "versions", Version)
         self.raw_results = Table(self, "raw_results", RawResult)
         self.published = Table(self, "published", Published)

@@ -7,10 +7,9 @@ from typing import overload
 
 from msgspec import Struct
 
-from grader.classroom.adjustments.applying import Terms
-from grader.classroom.decisions import by_cause
+from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.classroom.folder import OutputFolder, result_file
-from grader.classroom.rows import Row
+from grader.classroom.rows import Row, by_cause
 from grader.classroom.store import Score
 from grader.reports.wording import points
 from grader.results import Result, read_result
@@ -90,7 +89,9 @@ class ClassResults(Sequence[Result]):
 
 
 def changes(
-    earlier: Mapping[str, Score], scores: Mapping[str, Score], terms: Mapping[str, Terms]
+    earlier: Mapping[str, Score],
+    scores: Mapping[str, Score],
+    terms: Mapping[str, StudentAdjustments],
 ) -> Iterator[str]:
     """A sentence on each score that moved, or that did not although the work is new."""
     if not earlier:

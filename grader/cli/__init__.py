@@ -1,4 +1,4 @@
-"""The `grader` command. Each command imports what it needs when it runs, to start quickly."""
+"""The `grader` command. A command imports what loads numpy only when it runs, to start quickly."""
 
 import gc
 import os
@@ -8,8 +8,9 @@ from typing import NoReturn
 import click
 
 from grader import __version__
-from grader.cli import author, classroom, export, kit, student
+from grader.cli import author, instructor, student
 from grader.errors import GraderError
+from grader.reports.wording import inert
 from grader.student.console import prepare_console
 
 GRADER_FAILED = 3
@@ -22,7 +23,7 @@ def grader() -> None:
     """Check, grade and write numerical lab assignments."""
 
 
-for module in (student, classroom, kit, export, author):
+for module in (student, instructor, author):
     for command in module.COMMANDS:
         grader.add_command(command)
 
@@ -56,7 +57,6 @@ def _run() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from grader.reports.terminal import inert
 
     click.echo(f"grader: {inert(message)}", err=True)
     return status

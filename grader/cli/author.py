@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from grader.cli import common
+from grader.lab.course import Course
 
 
 @click.command()
 @common.course
 def labs(course: Path | None) -> None:
     """List the course's labs."""
-    from grader.lab.course import Course
     from grader.lab.reading import read_declaration
 
     found = Course.find(course).labs()
@@ -27,7 +27,7 @@ def labs(course: Path | None) -> None:
 @click.option("--course", type=common.PATH, default=".", help="The course. By default this folder.")
 def new(name: str, original: str | None, course: Path) -> None:
     """Start a lab that works at once."""
-    from grader.authoring.starting import start_lab
+    from grader.authoring.new_lab import start_lab
 
     folders = start_lab(course, name, original)
     click.echo(f"The solution is in {folders.reference()}, and the rest in {folders.fixtures}.")
@@ -41,7 +41,6 @@ def new(name: str, original: str | None, course: Path) -> None:
 def build(seed: int | None, lab: str | None, course: Path | None) -> None:
     """Freeze the cases into fixtures, and write the template."""
     from grader.authoring import building
-    from grader.lab.course import Course
 
     # Never the bundled course by default: from the wrong folder, that would change the install.
     for folders in Course.find(course or Path.cwd()).labs(lab):
@@ -59,12 +58,11 @@ def build(seed: int | None, lab: str | None, course: Path | None) -> None:
 @common.course
 def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
     """Prove that right solutions pass, known mistakes fail, and all is current."""
-    from grader.authoring import building, mutating, validating
-    from grader.lab.course import Course
+    from grader.authoring import building, mutation_testing, validating
 
     is_sound = True
     for folders in Course.find(course).labs(lab):
-        with building.authors_faults():
+        with building.lab_faults_as_errors():
             found = validating.validate(folders)
         is_sound &= not found.faults
         counts = f"right solutions: {found.right_solutions}, known mistakes: {found.mistakes}"
@@ -80,9 +78,9 @@ def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
         if found.worst_right and found.worst_right.ratio > 0 and found.nearest_wrong:
             click.echo(f"  margin: {found.nearest_wrong.ratio / found.worst_right.ratio:.3g} times")
         if mutate and not found.faults:
-            trials = mutating.mutate(folders)
+            trials = mutation_testing.mutate(folders)
             is_sound &= all(trial.fate != "broke the judge" for trial in trials)
-            for line in mutating.summary(trials):
+            for line in mutation_testing.summary(trials):
                 click.echo(f"  {line}")
     return int(not is_sound)
 

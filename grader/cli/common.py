@@ -2,14 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from grader.errors import GraderError
-
-if TYPE_CHECKING:
-    from grader.results import Result
+from grader.files import write_atomically
+from grader.reports.terminal import summary
+from grader.results import Result, to_json
 
 PATH = click.Path(path_type=Path)
 RESULT_START = re.compile(rb'\{\s*"format": ?\d+,\s*"lab"')
@@ -30,11 +29,8 @@ json_file = click.option("--json", "json_file", type=PATH, help="Write the resul
 html_file = click.option("--html", "html_file", type=PATH, help="Write the report page here.")
 
 
-def show(result: "Result", json_file: Path | None = None, html_file: Path | None = None) -> None:
+def show(result: Result, json_file: Path | None = None, html_file: Path | None = None) -> None:
     """Shows all that the record holds, so it must be redacted before."""
-    from grader.files import write_atomically
-    from grader.reports.terminal import summary
-    from grader.results import to_json
 
     for path, start in ((json_file, RESULT_START), (html_file, REPORT_START)):
         if path and path.is_file() and path.stat().st_size and not start.match(path.read_bytes()):

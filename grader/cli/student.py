@@ -1,11 +1,14 @@
 """Commands for students."""
 
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from grader.cli import common
+from grader.reports.wording import inert
 
 
 @click.command()
@@ -34,10 +37,7 @@ def check(
 def _watch(
     path: Path, json_file: Path | None, html_file: Path | None, options: dict[str, Any]
 ) -> None:
-    import time
-    from contextlib import closing, suppress
 
-    from grader.reports.terminal import inert
     from grader.student.watching import verdicts
 
     with suppress(KeyboardInterrupt), closing(verdicts(path, **options)) as stream:
@@ -58,7 +58,6 @@ def _watch(
 @common.python
 def pack(path: Path, **options: Any) -> int:
     """Check your solution, then write the zip to hand in."""
-    from grader.reports.terminal import inert
     from grader.student import packing
 
     packed = packing.pack(path, **options)

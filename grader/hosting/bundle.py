@@ -9,15 +9,16 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 from packaging.requirements import Requirement
 
-from grader.authoring.packaging import NAME, EngineWheel
-from grader.authoring.staleness import require_current
+from grader import __version__
+from grader.authoring.building import require_current
+from grader.authoring.wheel import NAME, EngineWheel
 from grader.errors import GraderError
-from grader.files import write_atomically
+from grader.files import write_atomically, zipped
 from grader.hosting.container import OVERHEAD_MB
-from grader.hosting.report import ungraded_json
-from grader.intake.packing import zipped
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
+from grader.reports.gradescope import results_json
+from grader.results import Environment, Result
 
 SCRIPTS = Path(__file__).parent / "scripts"
 IMAGE = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "extra": ""}
@@ -53,10 +54,19 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
         ).render(facts)
         for name in ("setup.sh", "run_autograder")
     }
+    unfinished = Result(
+        lab=lab.name,
+        submission="",
+        score=None,
+        max_score=lab.max_score,
+        outcome="grader_error",
+        reason=UNFINISHED,
+        environment=Environment(__version__),
+    )
     files: dict[str, bytes | str] = {
         **scripts,
         "requirements.txt": "".join(f"{pin}\n" for pin in pins),
-        "fallback.json": ungraded_json("grader_error", UNFINISHED),
+        "fallback.json": results_json(unfinished),
         wheel.name: wheel.content,
     }
     for path in _course_files(lab):

@@ -7,16 +7,17 @@ import click
 import psutil
 from msgspec.structs import replace
 
+from grader.backends.python.program import python_program
 from grader.errors import GraderError
-from grader.execution.confinement import CannotConfineError
 from grader.files import write_atomically
-from grader.graders import Desk, Settings
-from grader.hosting.report import results_json
-from grader.intake.submission import submission_at
 from grader.lab.course import Course
+from grader.pipeline.engine import Pipeline, Settings
+from grader.reports.feedback import feedback_for
+from grader.reports.gradescope import results_json
 from grader.reports.terminal import summary
-from grader.reports.wording import environment_line
 from grader.results import Result
+from grader.sandbox.confinement import CannotConfineError
+from grader.submission.sources import submission_at
 
 OVERHEAD_MB = 384
 """What the grader, its fork servers and the platform need beside a worker."""
@@ -24,18 +25,18 @@ MEMORY_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_
 
 
 def grade(home: Path) -> None:
-    with _confined_desk(home) as desk:
-        result = _grade_at(desk, home / "submission", home)
+    with _confined_pipeline(home) as pipeline:
+        result = _grade_at(pipeline, home / "submission", home)
     write_atomically(home / "results" / "results.json", results_json(result))
     _log(result)
 
 
-def rehearse(home: Path) -> None:
+def verify(home: Path) -> None:
     """Raises unless the reference earns full marks in each of the lab's languages."""
-    with _confined_desk(home) as desk:
-        lab = desk.lab_for([])
+    with _confined_pipeline(home) as pipeline:
+        lab = pipeline.lab_for()
         for language in lab.interfaces:
-            result = _grade_at(desk, lab.folders.reference(language), home)
+            result = _grade_at(pipeline, lab.folders.reference(language), home)
             _log(result)
             if not result.full_marks:
                 raise GraderError(
@@ -43,12 +44,12 @@ def rehearse(home: Path) -> None:
                 )
 
 
-def _grade_at(desk: Desk, path: Path, home: Path) -> Result:
-    lab = desk.lab_for([])
+def _grade_at(pipeline: Pipeline, path: Path, home: Path) -> Result:
+    lab = pipeline.lab_for()
     # Past the container's memory the platform kills the whole run. Below the lab's, work is held.
     available = max(_container_memory_mb(home.parent) - OVERHEAD_MB, 128)
     lab.memory_mb = min(lab.declared.memory_mb, available)
-    return desk.grade(submission_at(path))
+    return pipeline.grade(submission_at(path))
 
 
 def _container_memory_mb(root: Path) -> int:
@@ -59,23 +60,23 @@ def _container_memory_mb(root: Path) -> int:
     return min(sizes) >> 20
 
 
-def _confined_desk(home: Path) -> Desk:
+def _confined_pipeline(home: Path) -> Pipeline:
     """At the strongest level that a probe confirms. Student code never runs unconfined."""
     home.chmod(0o700)  # it holds the course, the results and the metadata
     settings = Settings(course=Course(home / "source" / "course"), secret=(home,))
     causes = []
     for level in ("full", "user"):
-        desk = Desk(replace(settings, level=level))
+        pipeline = Pipeline(replace(settings, level=level))
         try:
-            desk.runner.launcher()
+            pipeline.sandbox.prove(python_program())
         except CannotConfineError as error:
-            desk.close()
+            pipeline.close()
             causes.append(f"{level}: {error.cause}")
         else:
-            return desk
+            return pipeline
     raise GraderError(f"student code cannot be confined here ({'; '.join(causes)})")
 
 
 def _log(result: Result) -> None:
     """Gradescope shows this to staff alone."""
-    click.echo(f"{summary(result)}\n{environment_line(result)}")
+    click.echo(f"{summary(result)}\n{feedback_for(result).environment}")

@@ -1,8 +1,7 @@
 """What a lab is. Authors import the names below; the engine reads labs through `course`."""
 
 from grader.lab.cases import Case, Function, Tolerance, mistake
-from grader.lab.declaration import Lab, Objective, Task
-from grader.lab.figures import Figure, Image, Line, Points
+from grader.lab.declaration import Figure, Image, Lab, Line, Objective, Points, Task
 
 __all__ = [
     "Case",

@@ -8,7 +8,7 @@ from typing import Any, Never
 
 from msgspec import Struct
 
-from grader.lab.modules import AuthorError
+from grader.lab.author_code import AuthorError
 
 MAX_CONDITION = 1e12
 # Real solutions by the normal equations err by under 0.6·cond·eps; the rest is for other BLAS.

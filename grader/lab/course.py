@@ -143,3 +143,8 @@ class Course(Struct, frozen=True):
     def labs(self, name: str | None = None) -> list[LabFolders]:
         """The lab of that name, or all of them."""
         return [self.lab(each) for each in ([name] if name else self.lab_names())]
+
+
+def zip_name(lab: str) -> str:
+    """Not the lab's own name, which the kit's zip is likely to have."""
+    return f"{lab}-hand-in.zip"

@@ -26,7 +26,7 @@ ANY_OF = "any of"
 
 
 class FrozenCase(Struct, frozen=True):
-    """Values are in the form of `grader.plain`. The last three lists have an item for each part."""
+    """Values are frozen by `grader.values`. The last three lists have an item for each part."""
 
     group: str
     arguments: list[Any]

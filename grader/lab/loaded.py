@@ -1,7 +1,10 @@
 """A lab as the engine uses it: its declaration joined with its fixtures."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+import pickle
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from grader.errors import GraderError
-from grader.lab.course import LabFolders
+from grader.lab.course import Course, LabFolders
 from grader.lab.declaration import Lab, Task
 from grader.lab.fixtures import (
     Fixture,
@@ -22,7 +25,7 @@ from grader.lab.fixtures import (
     solution_digests,
 )
 from grader.lab.reading import read_declaration
-from grader.plain import pickled, thaw
+from grader.values import thaw
 
 Array = NDArray[np.float64]
 
@@ -52,7 +55,7 @@ class Calls:
 
     @cached_property
     def pickled(self) -> bytes:
-        return pickled(list(self.arguments))
+        return pickle.dumps(list(self.arguments), protocol=4)
 
 
 class CaseSet:
@@ -67,14 +70,6 @@ class CaseSet:
         return [LoadedCase(case) for case in self.frozen.cases]
 
     @cached_property
-    def flattened(self) -> tuple[Array, Array]:
-        """Every expected number of every case in one vector, and what is allowed for each."""
-        return (
-            np.concatenate([part for case in self.cases for part in case.expected], axis=None),
-            np.concatenate([part for case in self.cases for part in case.allowed], axis=None),
-        )
-
-    @cached_property
     def mistakes(self) -> dict[str, list[Any]]:
         """Still frozen."""
         return {mistake.name: mistake.results for mistake in self.frozen.mistakes}
@@ -87,6 +82,7 @@ class LoadedTask:
         self.declared = declared
         self.name = declared.name
         self.needs = needs
+        self.objective_uses = declared.objective.uses if declared.objective else ()
         self.parts = public.parts
         self.points = declared.group_points()
         self.hints = {mistake.name: mistake.hint for mistake in public.mistakes}
@@ -151,6 +147,21 @@ class LoadedLab:
         fixtures = self.folders.fixtures
         files = [fixtures / "lab.py", *sorted(fixtures.glob("*.pkl"))]
         return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
+def likeliest_lab(course: Course, texts: Iterable[str]) -> str | None:
+    """The lab whose task names these texts mention most, if one stands out."""
+    labs = course.labs()
+    if len(labs) == 1:
+        return labs[0].name
+    tasks = {lab.name: {task.name for task in read_declaration(lab).tasks} for lab in labs}
+    votes = Counter(dict.fromkeys(tasks, 0))
+    for text in texts:
+        words = set(re.findall(r"\w+", text))
+        words |= {word.lower() for word in words}
+        votes.update({lab: len(words & tasks[lab]) for lab in tasks})
+    ranked = votes.most_common(2)
+    return ranked[0][0] if ranked and ranked[0][1] > ranked[1][1] else None
 
 
 def _with_names_of(languages: Collection[Interface], interface: Interface) -> Interface:

@@ -3,8 +3,6 @@
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 
-from grader.results import Result, TaskResult
-
 STATUS_WORDS = {
     "passed": "passed",
     "wrong": "wrong",
@@ -30,24 +28,6 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def advice(task: TaskResult) -> str:
-    """The one thing that is most worth reading about a task."""
-    problem = sentence(task.failure.problem) if task.failure else ""
-    return task.hint or task.note or problem
-
-
-def to_fix(result: Result) -> list[TaskResult]:
-    """The failing tasks: first those with a fault to look at, last those not begun."""
-    failing = [task for task in result.tasks if task.status != "passed"]
-    return sorted(failing, key=lambda task: (task.status == "blocked", task.status == "missing"))
-
-
-def zero_rule_line(result: Result) -> str:
-    earned = f"{points(result.earned)} / {points(result.max_score)}"
-    return f"The zero-point rule applies. Without it the work earns {earned}."
-
-
-def environment_line(result: Result) -> str:
-    versions = [f"{name} {version}" for name, version in result.environment.versions.items()]
-    grader = f"labgrader {result.environment.grader}"
-    return ", ".join([grader, *versions, f"confinement: {result.environment.confinement}"])
+def inert(text: str) -> str:
+    """Without the characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

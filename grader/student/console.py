@@ -4,10 +4,14 @@ import codecs
 import io
 import sys
 import unicodedata
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from grader.results import Result
+import click
+
+from grader.reports.terminal import summary
+from grader.results import Result
+
+if sys.platform == "win32":
+    import colorama
 
 SIGNS = {
     "×": "x", "·": "*", "−": "-", "–": "-", "—": "-", "±": "+-", "√": "sqrt", "∞": "inf",
@@ -50,16 +54,10 @@ def spell_out_missing_letters() -> None:
 def prepare_console() -> None:
     spell_out_missing_letters()
     if sys.platform == "win32":
-        import colorama
-
         colorama.just_fix_windows_console()  # the old console would print colour codes as text
 
 
-def show(result: "Result") -> None:
+def show(result: Result) -> None:
     """Prints the summary as `grader check` does. Courses' `main.py` files call it."""
-    import click
-
-    from grader.reports.terminal import summary
-
     prepare_console()
     click.echo(summary(result))

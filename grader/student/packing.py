@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from grader import api
 from grader.errors import GraderError
-from grader.files import write_atomically
-from grader.intake.gathering import PACK_MARK, gather
-from grader.intake.members import (
+from grader.files import write_atomically, zipped
+from grader.lab.course import Course, zip_name
+from grader.results import Result
+from grader.submission.members import (
     MAX_ARCHIVE_BYTES,
     MB,
     Member,
@@ -21,9 +22,7 @@ from grader.intake.members import (
     members_at,
     suffix_of,
 )
-from grader.intake.packing import zip_name, zipped
-from grader.lab.course import Course
-from grader.results import Result
+from grader.submission.upload import PACK_MARK, gather
 
 ATTACHMENTS = {
     *(".md", ".txt", ".rst", ".qmd", ".rmd", ".tex", ".bib", ".typ", ".html", ".htm"),

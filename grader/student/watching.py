@@ -7,9 +7,9 @@ import watchfiles
 
 from grader.api import Grader
 from grader.errors import GraderError
-from grader.intake.gathering import MAX_BYTES, is_litter
 from grader.lab.course import Course
 from grader.results import Result
+from grader.submission.members import MAX_BYTES, is_litter
 
 # A save that takes longer than this is checked twice, and the second verdict replaces the first.
 QUIET_MS = 2

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from helpers import changed
 
-from grader.authoring.starting import start_lab
+from grader.authoring.new_lab import start_lab
 from grader.lab.course import LabFolders
 
 

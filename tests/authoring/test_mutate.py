@@ -3,7 +3,7 @@ from helpers import LAB, ROOT, run_grader
 
 from grader.authoring.building import build
 from grader.authoring.mutants import changes
-from grader.authoring.mutating import mutate, summary
+from grader.authoring.mutation_testing import mutate, summary
 from grader.lab.course import Course
 
 BODY = "    return (x - np.mean(x)) / spread(x)"

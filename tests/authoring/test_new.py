@@ -5,7 +5,7 @@ import pytest
 from helpers import LAB, ROOT, changed, run_grader, task, write
 
 from grader import GraderError, grade
-from grader.authoring import starting
+from grader.authoring import new_lab
 from grader.authoring.building import build
 from grader.authoring.validating import validate
 from grader.lab import course
@@ -31,7 +31,7 @@ def test_copy_from_an_installed_wheel_has_everything_and_its_own_seed(tmp_path, 
     for folder in course.FOLDERS:
         shutil.copytree(ROOT / folder, package / folder)
     monkeypatch.setattr(course, "PACKAGE", package)
-    original, copy = Course.bundled().lab(LAB), starting.start_lab(tmp_path / "own", "mine", LAB)
+    original, copy = Course.bundled().lab(LAB), new_lab.start_lab(tmp_path / "own", "mine", LAB)
     assert original.course == package
     assert names(copy.fixtures) == names(original.fixtures)
     for language in ("python", "matlab"):
@@ -47,27 +47,27 @@ def test_copy_from_an_installed_wheel_has_everything_and_its_own_seed(tmp_path, 
 def test_nothing_is_overwritten(tmp_path, folder):
     before = names(write(tmp_path, {f"{folder}/first/mine.txt": "work"}))
     with pytest.raises(GraderError, match="exists already"):
-        starting.start_lab(tmp_path, "first")
+        new_lab.start_lab(tmp_path, "first")
     assert names(tmp_path) == before
 
 
 @pytest.mark.parametrize("name", ["", "../up", "My Lab", "matlab", "a" * 300])
 def test_bad_name(tmp_path, name):
     with pytest.raises(GraderError, match="cannot name a lab"):
-        starting.start_lab(tmp_path / "course", name)
+        new_lab.start_lab(tmp_path / "course", name)
     assert not names(tmp_path)
 
 
 def test_unknown_original(tmp_path):
     with pytest.raises(GraderError, match=f"--from takes .*{LAB}"):
-        starting.start_lab(tmp_path, "first", "absent")
+        new_lab.start_lab(tmp_path, "first", "absent")
 
 
 def test_failed_build_leaves_nothing(tmp_path, monkeypatch):
     broken = write(tmp_path / "starter", {"fixtures/lab.py.in": "", "reference/a.py.in": ""})
-    monkeypatch.setattr(starting, "STARTER", broken)
+    monkeypatch.setattr(new_lab, "STARTER", broken)
     with pytest.raises(GraderError):
-        starting.start_lab(tmp_path / "course", "first")
+        new_lab.start_lab(tmp_path / "course", "first")
     assert not names(tmp_path / "course")
 
 

@@ -11,7 +11,12 @@ from msgspec.structs import replace
 
 from grader import GraderError
 from grader.classroom.adjustments.applying import adjusted, terms_for
-from grader.classroom.adjustments.reading import STARTER, Adjustments, Personal, read_adjustments
+from grader.classroom.adjustments.reading import (
+    STARTER,
+    Adjustments,
+    StudentSection,
+    read_adjustments,
+)
 from grader.classroom.decisions import Topic, pending_decisions
 from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.results import Hold, Result, TaskResult, Violation
@@ -55,11 +60,11 @@ def test_the_stored_format_1_file_opens():
     assert (adjustments.review_max, adjustments.review_default) == (4, 0)
     assert adjustments.late.grace == timedelta(minutes=15)
     assert {node.key: personal for node, personal in adjustments.students} == {
-        "Żaneta Próbna_4101": Personal(review=3.5, comment="Zażółć gęślą jaźń: see line #3."),
-        "4102": Personal(waive=True, extension=datetime(2026, 10, 12, 12)),
-        "cezary@example.org": Personal(decision="accept", extension=timedelta(days=2)),
-        "dorota.zip": Personal(code=4.25, late_days=1),
-        "ewa": Personal(score=7.5),
+        "Żaneta Próbna_4101": StudentSection(review=3.5, comment="Zażółć gęślą jaźń: see line #3."),
+        "4102": StudentSection(waive=True, extension=datetime(2026, 10, 12, 12)),
+        "cezary@example.org": StudentSection(decision="accept", extension=timedelta(days=2)),
+        "dorota.zip": StudentSection(code=4.25, late_days=1),
+        "ewa": StudentSection(score=7.5),
     }
 
 

@@ -7,12 +7,12 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 
 import grader
 from grader import GraderError
-from grader.classroom.crew import FEW
 from grader.classroom.folder import DATABASE
+from grader.classroom.pool import FEW
 from grader.cli import grader as command
-from grader.execution.confinement import CannotConfineError
-from grader.execution.fork_server import ForkServer
 from grader.lab.fixtures import read_fixture
+from grader.sandbox.confinement import CannotConfineError
+from grader.sandbox.fork_server import ForkServer
 
 WRONG = RIGHT + "\n\ndef mean_squared_error(x, y, w):\n    return 1.0\n"
 RENAMED = changed(RIGHT, "design_matrix(x_train, M):", "design_matrix(x, M):\n    x_train = x")
@@ -117,7 +117,7 @@ def test_a_regrade_grades_what_changed_and_says_why(tmp_path, batch):
 def test_an_unchanged_class_starts_no_server_and_reads_no_result(tmp_path, batch, monkeypatch):
     write(tmp_path / "class", {"ala.py": RIGHT, "jan.rar": "?"})
     before = batch().rows
-    monkeypatch.setattr("grader.execution.runner.ForkServer", None)
+    monkeypatch.setattr("grader.sandbox.launcher.ForkServer", None)
     write(tmp_path, {"out/students/ala.py/result.json": "unreadable"})
     assert batch().rows == before
 
@@ -132,7 +132,7 @@ def test_one_change_starts_one_server(tmp_path, batch, monkeypatch):
     write(tmp_path / "class/ala", {"content.py": WRONG, "plot.py": "import matplotlib"})
     batch()
     write(tmp_path / "class/ala", {"content.py": RIGHT})
-    monkeypatch.setattr("grader.execution.runner.ForkServer", counted)
+    monkeypatch.setattr("grader.sandbox.launcher.ForkServer", counted)
     assert (batch().graded, len(servers)) == (1, 1)
 
 
@@ -140,7 +140,7 @@ def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypat
     for folder in ("fixtures", "reference", "student_template"):
         shutil.copytree(ROOT / folder / LAB, tmp_path / "course" / folder / LAB)
     write(tmp_path, {"class/ala.py": RENAMED, "package/grading.py": "1"})
-    monkeypatch.setattr("grader.classroom.keys.PACKAGE", tmp_path / "package")
+    monkeypatch.setattr("grader.classroom.cache_keys.PACKAGE", tmp_path / "package")
     options = {"course": tmp_path / "course"}
     batch(**options)
     lab = tmp_path / "course/fixtures" / LAB / "lab.py"
@@ -151,7 +151,7 @@ def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypat
     write(tmp_path, {"site-packages/numpy-9.dist-info/METADATA": ""})
     monkeypatch.syspath_prepend(tmp_path / "site-packages")
     assert batch(**options).graded == 1
-    monkeypatch.setattr("grader.classroom.keys.find_octave", lambda: lab)
+    monkeypatch.setattr("grader.classroom.cache_keys.find_octave", lambda: lab)
     assert [batch(**options).graded for _ in range(2)] == [1, 0]
 
 
@@ -199,7 +199,7 @@ def test_our_own_failure_is_status_3_and_is_never_reused(tmp_path, batch, monkey
     write(tmp_path, {"class/ala.py": RIGHT, "class/jan.py": RIGHT})
     arguments = ["batch", str(tmp_path / "class"), "--out", str(tmp_path / "out"), "--unconfined"]
     with monkeypatch.context() as patch:
-        patch.setattr("grader.grading._grade", None)
+        patch.setattr("grader.pipeline.grading._grade", None)
         assert command.main(arguments, standalone_mode=False) == 3
     record = json.loads((tmp_path / "out/students/jan.py/result.json").read_bytes())
     assert (record["outcome"], record["score"]) == ("grader_error", None)
@@ -252,7 +252,7 @@ def test_the_refusal_to_confine_comes_first(tmp_path, batch, monkeypatch):
         raise OSError("not supported")
 
     write(tmp_path, {"class/a.pdf": "", "class/b.py": RIGHT})
-    monkeypatch.setattr("grader.execution.filesystem.ruleset", no_landlock)
+    monkeypatch.setattr("grader.sandbox.linux.ruleset", no_landlock)
     with pytest.raises(CannotConfineError):
         batch()
     assert not (tmp_path / "out").exists()

@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, write
 
 from grader.classroom.pages import statistics
-from grader.classroom.pages.code import MAX_NUMBERED_LINES
+from grader.classroom.pages.students import MAX_NUMBERED_LINES
 from grader.classroom.rows import Row
 
 

@@ -12,13 +12,13 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.pages.similar import similarity_page
+from grader.classroom.pages.students import similarity_page
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity.matching import find_matches
 from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
-from grader.intake.submission import Source, Submission
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
+from grader.submission.sources import Source, Submission
 
 NOTHING = np.empty(0, np.uint32)
 

@@ -17,8 +17,9 @@ from helpers import LAB, RIGHT, ROOT, linux_only, needs, run_grader, statuses, w
 from solutions import MISSING_MEAN, SIX_FILES
 
 from grader import GraderError, batch
-from grader.intake import archives
-from grader.intake.gathering import MB, gather_path
+from grader.submission import archives
+from grader.submission.members import MB
+from grader.submission.upload import gather_path
 
 MATLAB = {
     path.name: path.read_text("utf-8")
@@ -198,7 +199,7 @@ def test_a_link_in_a_7z_is_not_followed(grade, tmp_path):
     [({"size": MB}, "b.7z cannot be read: it unpacks"), ({"seconds": 0}, "8 s")],
 )
 def test_archives_share_one_allowance(grade, monkeypatch, limit, words):
-    monkeypatch.setattr("grader.intake.gathering.Allowance", lambda: archives.Allowance(**limit))
+    monkeypatch.setattr("grader.submission.upload.Allowance", lambda: archives.Allowance(**limit))
     files = {"a.bin": bytes(MB // 2 + 1)}
     assert words in grade({"a.tgz": tarred(files), "b.7z": seven_zipped(files)}).reason
 

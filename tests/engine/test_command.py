@@ -10,8 +10,8 @@ from solutions import LAST, MISSING_MEAN, starting_with
 from grader import check
 from grader.lab.declaration import Task
 from grader.lab.fixtures import read_fixture
-from grader.plain import thaw
 from grader.results import read_result, to_json
+from grader.values import thaw
 
 
 def test_exit_statuses():

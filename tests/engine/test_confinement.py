@@ -3,6 +3,7 @@
 The same code is also run unconfined, to show that the try would have worked.
 """
 
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,9 +16,9 @@ from solutions import LAST, starting_with
 
 from grader import Grader, GraderError, check, render_html
 from grader import grade as grade_path
-from grader.execution.runner import Profile, Runner
 from grader.results import to_json
-from grader.worker.protocol import Probe, Probed
+from grader.sandbox.launcher import Sandbox
+from grader.sandbox.process import Program
 
 pytestmark = linux_only
 
@@ -134,12 +135,11 @@ def test_nothing_is_left_behind_or_carried_over(tmp_path):
 
 def test_a_class_that_lies_among_the_libraries_is_cut_out(tmp_path):
     write(tmp_path, {"library.txt": "open", "class/ala.py": "private"})
-    with Runner("full", secret=[tmp_path / "class"]) as runner:
-        worker = runner.start(Profile(readable=(tmp_path,)), 1 << 28)
-        for name, is_refused in (("library.txt", False), ("class/ala.py", True)):
-            path = str(tmp_path / name)
-            probed = worker.ask(Probed, 5, Probe([path], path, []))
-            assert ("read" in probed.refused) is is_refused
+    cat = Path(shutil.which("cat")).resolve()
+    command = (shutil.which("cat"), f"{tmp_path}/class/ala.py", f"{tmp_path}/library.txt")
+    with Sandbox("full", secret=[tmp_path / "class"]) as sandbox:
+        worker = sandbox.start(Program(arguments=command, readable=(tmp_path, cat)), 1 << 28)
+        assert worker.process.replies.read() == b"open"
         worker.close()
 
 
@@ -163,7 +163,7 @@ def test_the_proof_is_recorded(grade):
 
 
 def test_a_guard_that_does_not_hold_stops_the_grading(monkeypatch):
-    monkeypatch.setattr("grader.execution.syscalls.syscall_filter", lambda: b"")
+    monkeypatch.setattr("grader.sandbox.linux.syscall_filter", lambda: b"")
     with pytest.raises(GraderError, match=r"got past the guard.*network.*--unconfined"):
         grade_path(REFERENCE)
 

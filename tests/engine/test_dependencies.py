@@ -9,7 +9,7 @@ from solutions import MISSING_MEAN, SIX_FILES, TASKS, starting_with
 from grader import GraderError, check
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.lab.solutions import stand_in_modules
+from grader.lab.reference import stand_in_modules
 from grader.reports.terminal import summary
 from grader.results import to_json
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from solutions import MISSING_MEAN, SIX_FILES, notebook, starting_with
 
 from grader.files import decode
-from grader.intake import gathering
-from grader.intake.members import MAX_ENTRIES
+from grader.submission import upload
+from grader.submission.members import MAX_ENTRIES, MB, Member
 
 POLISH = "# Zażółć gęślą jaźń\n" + starting_with("design_matrix", "błąd_średni = 'ż'")
 
@@ -135,9 +135,9 @@ HELD = {
         "use a zip",
     ),
     "another lab": ({"sort.py": "def bubble(): pass"}, "none of the lab's functions"),
-    "large file": ({"content.py": RIGHT + "#" * gathering.MB}, "larger than 1 MB"),
-    "zip bomb": ({"a.zip": zipped({"a.ipynb": bytes(50 * gathering.MB + 1)})}, "larger than 50 MB"),
-    "much code": ({f"{n}.py": "#" * gathering.MB for n in range(5)}, "exceeds 4 MB"),
+    "large file": ({"content.py": RIGHT + "#" * MB}, "larger than 1 MB"),
+    "zip bomb": ({"a.zip": zipped({"a.ipynb": bytes(50 * MB + 1)})}, "larger than 50 MB"),
+    "much code": ({f"{n}.py": "#" * MB for n in range(5)}, "exceeds 4 MB"),
     "many lines": ({"a.py": "\n" * 50_000}, "50,000 lines"),
     "deep zips": (
         {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(SIX_FILES)})})})},
@@ -160,10 +160,10 @@ def test_too_many_entries_or_bytes_are_refused_unread():
     def unread():
         raise AssertionError
 
-    pictures = (gathering.Member(f"{n}.png", 1, unread) for n in range(MAX_ENTRIES + 1))
-    assert "more than 100,000 files" in gathering.gather("s", pictures).unreadable[0]
-    large = [gathering.Member(f"{n}.ipynb", 45 * gathering.MB, io.BytesIO) for n in range(9)]
-    assert "exceed 400 MB" in gathering.gather("s", large).unreadable[0]
+    pictures = (Member(f"{n}.png", 1, unread) for n in range(MAX_ENTRIES + 1))
+    assert "more than 100,000 files" in upload.gather("s", pictures).unreadable[0]
+    large = [Member(f"{n}.ipynb", 45 * MB, io.BytesIO) for n in range(9)]
+    assert "exceed 400 MB" in upload.gather("s", large).unreadable[0]
 
 
 def test_a_path_cannot_lead_out_of_a_zip(grader, tmp_path):
@@ -214,31 +214,31 @@ def test_any_bytes_give_text(start, data):
 
 def test_files_that_are_not_code_are_listed_and_documents_read(tmp_path):
     documents = {"answers.TXT": b"1", "notes": b"2", "a.py.bak": b"3", "old/README.md": b"4"}
-    unread = {"report.pdf": "", "long.md": bytes(gathering.MB + 1)}
+    unread = {"report.pdf": "", "long.md": bytes(MB + 1)}
     kit = {"README.md": "", "handout.html": "", "fixtures/lab/public.pkl": ""}
     code = {"content.py.txt": RIGHT, "fixtures/lab/lab.py": ""}
     litter = {"env/pyvenv.cfg": "", "env/bin/pip": "", ".git/HEAD": "", "~$report.docx": ""}
-    upload = gathering.gather_path(write(tmp_path, documents | unread | kit | code | litter))
-    assert (list(upload.files), upload.unreadable) == (["content.py"], ())
-    assert upload.others == tuple(sorted(documents | unread | kit))
-    assert upload.documents == documents
+    found = upload.gather_path(write(tmp_path, documents | unread | kit | code | litter))
+    assert (list(found.files), found.unreadable) == (["content.py"], ())
+    assert found.others == tuple(sorted(documents | unread | kit))
+    assert found.documents == documents
 
 
-@pytest.mark.parametrize(("count", "size", "kept"), [(600, 1, 100), (20, gathering.MB, 8)])
+@pytest.mark.parametrize(("count", "size", "kept"), [(600, 1, 100), (20, MB, 8)])
 def test_many_documents_refuse_nothing(grader, tmp_path, count, size, kept):
     data = {f"data/{n}.txt": bytes(size) for n in range(count)}
     write(tmp_path, {"a.zip": zipped({"content.py": RIGHT, "z.md": "answers", **data})})
-    upload = gathering.gather_path(tmp_path)
-    assert (len(upload.others), len(upload.documents)) == (count + 1, kept)
-    assert upload.documents["z.md"] == b"answers"
+    found = upload.gather_path(tmp_path)
+    assert (len(found.others), len(found.documents)) == (count + 1, kept)
+    assert found.documents["z.md"] == b"answers"
     assert grader.grade(tmp_path).score == 6
 
 
 def test_a_document_that_cannot_be_read_is_only_listed():
-    upload = gathering.gather("s", [gathering.Member("link.txt", 0, None)])
-    assert upload == gathering.Upload("s", {}, others=("link.txt",))
+    found = upload.gather("s", [Member("link.txt", 0, None)])
+    assert found == upload.Upload("s", {}, others=("link.txt",))
 
 
 def test_other_files_and_documents_change_the_digest(tmp_path):
     steps = [{"a.py": RIGHT}, {"a.pdf": ""}, {"a.md": "1"}, {"a.md": "2"}]
-    assert len({gathering.gather_path(write(tmp_path, step)).digest() for step in steps}) == 4
+    assert len({upload.gather_path(write(tmp_path, step)).digest() for step in steps}) == 4

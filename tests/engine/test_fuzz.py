@@ -16,11 +16,12 @@ from hypothesis.extra import numpy as arrays
 from solutions import LAST, TASKS, notebook, starting_with, to_every_descriptor
 
 from grader import GraderError, render_html
-from grader.intake.gathering import Member, Upload, gather
-from grader.intake.submission import read_submission
 from grader.lab.fixtures import read_fixture
-from grader.plain import freeze, thaw
 from grader.reports.terminal import summary
+from grader.submission.members import Member
+from grader.submission.sources import read_submission
+from grader.submission.upload import Upload, gather
+from grader.values import freeze, thaw
 
 through_workers = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 KEYS = ["array", "shape", "data", "tuple", "dict", "function", "source", "bound", "opaque", "cells"]

@@ -9,12 +9,13 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, statuses, task, write
 from solutions import LAST, MISSING_MEAN, SIX_FILES, starting_with
 
 import grader
-from grader.execution.runner import Runner, version_tuple
-from grader.grading import grade_submission
-from grader.intake.gathering import gather_path
-from grader.intake.submission import read_submission
+from grader.backends.python.worker.old_numpy import version_tuple
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
+from grader.pipeline.grading import grade_submission
+from grader.sandbox.launcher import Sandbox
+from grader.submission.sources import read_submission
+from grader.submission.upload import gather_path
 
 OLD_PYTHON = os.environ.get("OLD_PYTHON")
 needs_old_python = pytest.mark.skipif(not OLD_PYTHON, reason="OLD_PYTHON names no numpy 1.23")
@@ -95,7 +96,9 @@ def test_a_useless_interpreter_is_refused(python):
 )
 def test_spawned_workers_give_the_same_grades(tmp_path, files, expected):
     lab = LoadedLab(Course(ROOT).lab(LAB), hidden=True)
-    with Runner("none", spawn=True) as runner:
-        result = grade_submission(read_submission(gather_path(write(tmp_path, files))), lab, runner)
+    with Sandbox("none", spawn=True) as sandbox:
+        result = grade_submission(
+            read_submission(gather_path(write(tmp_path, files))), lab, sandbox
+        )
     assert (result.outcome, statuses(result)) == ("graded", expected)
     assert result.environment.versions["python"] == sys.version.split()[0]

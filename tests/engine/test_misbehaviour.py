@@ -8,8 +8,8 @@ import pytest
 from helpers import RIGHT, changed, linux_only, statuses, task
 from solutions import HARMLESS, LAST, MISBEHAVIOUR, SIX_FILES, starting_with
 
-from grader.execution import channel
 from grader.results import to_json
+from grader.sandbox import worker
 
 pytestmark = linux_only
 
@@ -39,12 +39,12 @@ def test_the_report_points_at_the_line(grade, name):
 def test_a_hang_in_a_shared_function_spends_one_time_limit(grade, monkeypatch):
     timeouts = []
 
-    class Counted(channel.StoppedError):
+    class Counted(worker.StoppedError):
         def __init__(self, *arguments, **keywords):
             super().__init__(*arguments, **keywords)
             timeouts.append(self.cause.name == "TIME")
 
-    monkeypatch.setattr(channel, "StoppedError", Counted)
+    monkeypatch.setattr(worker, "StoppedError", Counted)
     result = grade(starting_with("design_matrix", "while True: pass"))
     assert statuses(result) == {"design_matrix": "timeout"}
     assert timeouts == [True]
@@ -107,7 +107,7 @@ def test_a_busy_machine_does_not_turn_a_pass_into_a_timeout(grade):
 
 
 def test_our_own_failure_is_never_a_zero(grade, monkeypatch):
-    monkeypatch.setattr("grader.examining.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("grader.pipeline.tasks.judge", lambda *_: 1 / 0)
     result = grade(RIGHT)
     assert (result.outcome, result.score) == ("grader_error", None)
     assert "the grader itself failed" in result.reason

@@ -16,11 +16,12 @@ import pytest
 from helpers import LAB, RIGHT, ROOT, changed, linux_only, run_grader, write
 
 from grader import GraderError
-from grader.authoring.starting import start_lab
-from grader.execution.confinement import CannotConfineError
-from grader.execution.runner import Runner
+from grader.authoring.new_lab import start_lab
+from grader.backends.python.program import python_program
 from grader.hosting.bundle import pinned, write_bundle
 from grader.lab.fixtures import read_fixture
+from grader.sandbox.confinement import CannotConfineError
+from grader.sandbox.launcher import Sandbox
 
 IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
 FILTER = Path(__file__).with_name("kernel_without.py")
@@ -123,7 +124,7 @@ def image(bundle):
 def assert_ungraded(results, outcome):
     assert results["extra_data"]["outcome"] == outcome
     assert isinstance(results["score"], int | float)  # the platform refuses a result without one
-    assert not any("score" in each for each in results["tests"])
+    assert results["tests"][0]["name"] == "Not graded yet"
     assert "not a grade" in results["output"]
 
 
@@ -305,6 +306,6 @@ def test_user_level_refuses_a_course_that_others_can_open():
     with tempfile.TemporaryDirectory() as course:
         Path(course).chmod(0o711)
         cause = "other users can open" if IS_ROOT else "only root"
-        runner = Runner("user", secret=[Path(course)])
-        with runner, pytest.raises(CannotConfineError, match=cause):
-            runner.launcher()
+        sandbox = Sandbox("user", secret=[Path(course)])
+        with sandbox, pytest.raises(CannotConfineError, match=cause):
+            sandbox.prove(python_program())

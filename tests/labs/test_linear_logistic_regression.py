@@ -18,10 +18,10 @@ from grader import Grader
 from grader.authoring.building import build
 from grader.authoring.samples import mistake_sources
 from grader.authoring.validating import validate
+from grader.lab.author_code import run_file
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.lab.modules import run_file
-from grader.plain import thaw
+from grader.values import thaw
 
 LAB = "linear_logistic_regression"
 FOLDERS = Course(ROOT).lab(LAB)

@@ -16,7 +16,7 @@ from scipy import ndimage
 
 from grader import Grader
 from grader.authoring.handout import handout_body
-from grader.lab.modules import importable, run_file
+from grader.lab.author_code import importable, run_file
 
 LAB = "signal_reconstruction"
 FIXTURES = ROOT / "fixtures" / LAB

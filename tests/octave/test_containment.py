@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 from helpers import LAB, ROOT, changed, linux_only, needs, statuses, task
 
-from grader.execution.languages import open_session
-from grader.execution.octave.session import OctaveSession
-from grader.execution.runner import Runner
-from grader.grading import grade_submission
-from grader.intake.gathering import Upload
-from grader.intake.layout import files_to_survey, find_readings
-from grader.intake.submission import read_submission
+from grader.backends.languages import open_session
+from grader.backends.octave.session import OctaveSession
 from grader.lab.course import Course
 from grader.lab.loaded import Calls, LoadedLab
-from grader.plain import freeze
+from grader.pipeline.grading import grade_submission
+from grader.sandbox.launcher import Sandbox
+from grader.submission.layout import files_to_survey, find_layouts
+from grader.submission.sources import read_submission
+from grader.submission.upload import Upload
+from grader.values import freeze
 
 pytestmark = needs("octave-cli")
 
@@ -36,8 +36,8 @@ def lab():
 @pytest.fixture(scope="module")
 def spawning():
     """As on Windows and macOS."""
-    with Runner("none", spawn=True) as runner:
-        yield runner
+    with Sandbox("none", spawn=True) as sandbox:
+        yield sandbox
 
 
 def submitted(files):
@@ -81,9 +81,9 @@ def test_the_network_is_out_of_reach(grade, starting):
 
 def test_the_environment_is_not_inherited(lab, starting, monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "kept")
-    with Runner("none") as runner:
+    with Sandbox("none") as sandbox:
         files = starting("error('[%s]', getenv('COURSE_TOKEN'));")
-        assert task(grade_submission(submitted(files), lab, runner), LAST).failure.problem == "[]"
+        assert task(grade_submission(submitted(files), lab, sandbox), LAST).failure.problem == "[]"
 
 
 def test_a_hang_costs_one_task_and_one_limit(lab, spawning, starting, monkeypatch):
@@ -172,7 +172,7 @@ def test_numbers_cross_bit_for_bit(lab, spawning):
     calls = Calls([freeze([edges, [3, 0, 1], 0]), freeze([noise, np.arange(2), 0])])
     with closing(session):
         outlines = session.survey(files_to_survey(submission, interface))
-        session.use(find_readings(outlines, interface).likeliest)
+        session.use(find_layouts(outlines, interface).likeliest)
         (first, row), (second, column) = session.run("least_squares", calls, 2).results
     assert (first.shape, first.tobytes()) == (edges.shape, edges.tobytes())
     assert (second.shape, second.tobytes()) == (noise.shape, noise.tobytes())

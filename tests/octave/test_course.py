@@ -7,7 +7,7 @@ import pytest
 from helpers import LAB, ROOT, changed, linux_only, needs, run_grader, write
 
 import grader
-from grader.authoring.interfaces import read_interfaces
+from grader.authoring.languages import read_interfaces
 from grader.errors import GraderError
 from grader.lab.course import Course
 from grader.lab.reading import read_declaration

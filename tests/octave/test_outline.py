@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.execution.octave.outline import outline
-from grader.execution.octave.parsing import parse
+from grader.backends.octave.outline import outline
+from grader.backends.octave.parsing import parse
 
 TRICKY = [
     "y = x(end)' * x{end}.';",

@@ -8,32 +8,32 @@ import psutil
 import pytest
 from helpers import LAB, RIGHT, ROOT, statuses, task, write
 
-from grader.execution.runner import Runner
-from grader.grading import grade_submission
-from grader.intake.gathering import gather_path
-from grader.intake.submission import read_submission
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
+from grader.pipeline.grading import grade_submission
+from grader.sandbox.launcher import Sandbox
 from grader.student.console import spelled
+from grader.submission.sources import read_submission
+from grader.submission.upload import gather_path
 
 LAST = "regularized_model_selection"
 HEAD = f"def {LAST}(x_train, y_train, x_val, y_val, M, lambda_values):"
 
 
-def check(runner, folder, code):
+def check(sandbox, folder, code):
     submission = read_submission(gather_path(write(folder, {"content.py": code})))
-    return grade_submission(submission, LoadedLab(Course(ROOT).lab(LAB), hidden=False), runner)
+    return grade_submission(submission, LoadedLab(Course(ROOT).lab(LAB), hidden=False), sandbox)
 
 
 @pytest.fixture(scope="module")
-def runner():
-    with Runner("none", spawn=True) as spawning:
+def sandbox():
+    with Sandbox("none", spawn=True) as spawning:
         yield spawning
 
 
-def test_printing_cannot_reach_the_channel(runner, tmp_path):
+def test_printing_cannot_reach_the_channel(sandbox, tmp_path):
     noise = "import os\nos.write(1, b'x' * 200_000)\nos.write(2, b'x' * 200_000)\nprint('żółć')\n"
-    assert check(runner, tmp_path, noise + RIGHT).score == 6
+    assert check(sandbox, tmp_path, noise + RIGHT).score == 6
 
 
 @pytest.mark.parametrize(
@@ -51,21 +51,24 @@ def test_printing_cannot_reach_the_channel(runner, tmp_path):
         ("import os; os.abort()", "error", "whole program"),
     ],
 )
-def test_a_fault_costs_only_its_task(runner, tmp_path, body, status, named):
-    result = check(runner, tmp_path, f"{RIGHT}\n{HEAD}\n    {body}\n")
+def test_a_fault_costs_only_its_task(sandbox, tmp_path, body, status, named):
+    result = check(sandbox, tmp_path, f"{RIGHT}\n{HEAD}\n    {body}\n")
     assert statuses(result) == {LAST: status}
     assert named in task(result, LAST).failure.problem
 
 
-def test_each_check_has_a_new_worker_and_none_is_left(tmp_path):
+def test_each_check_has_a_new_worker_and_none_is_left(tmp_path, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
     before = set(psutil.Process().children())
     once = "import os\nnp = None if os.path.exists('seen') or hasattr(os, 'seen') else np\n"
-    with Runner("none", spawn=True) as runner:
+    with Sandbox("none", spawn=True) as sandbox:
         for _ in range(4):
-            assert check(runner, tmp_path, f"{RIGHT}\n{once}os.seen = open('seen', 'w')").score == 6
-        scratch = runner.launcher().scratch
+            assert (
+                check(sandbox, tmp_path, f"{RIGHT}\n{once}os.seen = open('seen', 'w')").score == 6
+            )
     assert set(psutil.Process().children()) <= before
-    assert not scratch.exists()
+    assert not list(temporary.iterdir())
 
 
 def test_formulas_are_spelled_out():

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.classroom.adjustments.lateness import Penalty
-from grader.classroom.adjustments.reading import Adjustments, Personal
+from grader.classroom.adjustments.reading import Adjustments, StudentSection
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.gradebooks import exact
 from grader.reports import wording
@@ -18,11 +18,11 @@ TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
 
 
-class Terms(Struct, frozen=True, kw_only=True):
+class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
     name: str
-    personal: Personal
+    personal: StudentSection
     class_comment: str | None
     review_max: Fraction | None
     extension: str | None = None
@@ -35,7 +35,9 @@ class Terms(Struct, frozen=True, kw_only=True):
         return hashlib.sha256(repr(self).encode()).digest()[:12]
 
 
-def terms_for(entry: Entry, personal: Personal, adjustments: Adjustments, *, timed: bool) -> Terms:
+def terms_for(
+    entry: Entry, personal: StudentSection, adjustments: Adjustments, *, timed: bool
+) -> StudentAdjustments:
     """`timed` says that the platform gave times, so that a missing one needs a look."""
     policy, timing, extension = adjustments.late, entry.timing, personal.extension
     personal = replace(
@@ -57,7 +59,7 @@ def terms_for(entry: Entry, personal: Personal, adjustments: Adjustments, *, tim
         doubt = "it is marked late, and no penalty was applied: set late_days or an extension"
     elif extension is None and policy and timed and entry.items:
         doubt = "its time of handing in is not known, and no penalty was applied: set late_days"
-    return Terms(
+    return StudentAdjustments(
         name=entry.name,
         personal=personal,
         class_comment=adjustments.comment,
@@ -83,7 +85,7 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
     return f"The deadline was extended by {hours if extension.seconds else _days(extension.days)}."
 
 
-def adjusted(result: Result, terms: Terms) -> Result:
+def adjusted(result: Result, terms: StudentAdjustments) -> Result:
     notes: list[Adjustment] = []
     own = terms.personal
     maximum = exact(result.max_score) + (terms.review_max or 0)
@@ -130,7 +132,7 @@ def adjusted(result: Result, terms: Terms) -> Result:
     )
 
 
-def _code_points(result: Result, own: Personal, notes: list[Adjustment]) -> Fraction | None:
+def _code_points(result: Result, own: StudentSection, notes: list[Adjustment]) -> Fraction | None:
     if own.code is not None:
         share = f"{_points(own.code)} / {wording.points(result.max_score)}"
         notes.append(Adjustment("code", f"The instructor set the code's points to {share}."))

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, time, timedelta, tzinfo
 from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
@@ -90,8 +91,6 @@ def _penalty(text: str) -> Penalty:
 
 
 def _zone(text: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
     try:
         return ZoneInfo(text)
     except (KeyError, ValueError, OSError, ImportError, TypeError):

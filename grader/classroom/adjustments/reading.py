@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
+from difflib import get_close_matches
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -46,7 +47,7 @@ STARTER = """\
 """
 
 
-class Personal(Struct, frozen=True):
+class StudentSection(Struct, frozen=True):
     score: Fraction | None = None
     code: Fraction | None = None
     review: Fraction | None = None
@@ -66,9 +67,9 @@ class Adjustments(Struct, frozen=True):
     review_max: Fraction | None = None
     review_default: Fraction | None = None
     late: Policy | None = None
-    students: tuple[tuple[Node, Personal], ...] = ()
+    students: tuple[tuple[Node, StudentSection], ...] = ()
 
-    def assigned(self, entries: Sequence[Entry]) -> dict[str, Personal]:
+    def assigned(self, entries: Sequence[Entry]) -> dict[str, StudentSection]:
         """By id. Each must name exactly one entry, or a decision would be lost."""
         if not self.students:
             return {}
@@ -77,7 +78,7 @@ class Adjustments(Struct, frozen=True):
         for entry in entries:
             for alias in {folded(each) for each in (entry.name, *entry.aliases) if each}:
                 by_alias.setdefault(alias, []).append(entry.id)
-        found: dict[str, tuple[Node, Personal]] = {}
+        found: dict[str, tuple[Node, StudentSection]] = {}
         for node, personal in self.students:
             ids = by_id.get(node.key) or by_alias.get(folded(node.key), [])
             if not ids:
@@ -97,8 +98,6 @@ class Adjustments(Struct, frozen=True):
 
 
 def _advice(key: str, ids: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
     close = get_close_matches(key[:200], ids, n=1)
     return f"did you mean {close[0]}?" if close else "use an id from grades.csv, or remove it"
 
@@ -129,7 +128,7 @@ def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
 def _refuse_strays(parts: Sequence[Node]) -> None:
     """With its indentation forgotten, one student's waiver or comment would go to everyone."""
     for before, node in pairwise(parts):
-        if before.key == "students" and node.key in Personal.__struct_fields__:
+        if before.key == "students" and node.key in StudentSection.__struct_fields__:
             raise node.error(
                 f"indent {node.key} under a student, or move it above `students` for everyone"
             )
@@ -137,11 +136,11 @@ def _refuse_strays(parts: Sequence[Node]) -> None:
 
 def _personal(
     node: Node, code_max: Fraction, review_max: Fraction | None, late: Policy | None
-) -> Personal:
-    if node.key in Personal.__struct_fields__ and isinstance(node.value, str):
+) -> StudentSection:
+    if node.key in StudentSection.__struct_fields__ and isinstance(node.value, str):
         raise node.error(f"{node.key} belongs to a student: indent it further than the name")
-    node.section(Personal.__struct_fields__)
-    personal = Personal(
+    node.section(StudentSection.__struct_fields__)
+    personal = StudentSection(
         score=node.get("score", _points(code_max + (review_max or 0))),
         code=node.get("code", _points(code_max)),
         review=node.get("review", _review(review_max)),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from unicodedata import normalize
 
+import yaml
 from msgspec import Struct
 
 from grader.classroom.platforms.sheets import read_text
@@ -74,8 +75,6 @@ def read_outline(path: Path) -> Node:
     text = read_text(path).replace("\xa0", " ")
     if not SETTING.search(text):
         return Node(path, 1, "the top", "")
-    import yaml
-
     events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     try:
         next(events), next(events)
@@ -100,8 +99,6 @@ def _at(path: Path, event: Any) -> Node:
 
 
 def _value(path: Path, text: str, events: Iterator[Any], depth: int) -> str | dict[str, Node]:
-    import yaml
-
     event = next(events)
     if isinstance(event, yaml.ScalarEvent) and not event.tag and not event.anchor:
         end: Any = event.end_mark

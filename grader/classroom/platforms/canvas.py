@@ -9,8 +9,8 @@ from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.classroom.platforms.gradebooks import Gradebook, Person
 from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
-from grader.intake.gathering import gather
-from grader.intake.submission import read_submission
+from grader.submission.sources import read_submission
+from grader.submission.upload import gather
 
 NAME = "Canvas"
 TAIL = r"_(?:(?P<attachment>[0-9]+)_(?P<file>.+)|(?:text|link)\.html)"
@@ -88,10 +88,11 @@ def _is_canvas(users: Sequence[Sequence[_File]], others: int) -> bool:
 
 
 def _repeat_code(files: Sequence[_File]) -> bool:
-    """Whether most of these files define one same function, as different students' do."""
+    """Whether most of these files start a function alike, as different students' files do."""
     uploads = [gather("", file.item.members()) for file in files[:20] if file.item.members]
     sources = [each for upload in uploads for each in read_submission(upload).sources.values()]
-    uses = Counter(name for source in sources for name in source.defined_names())
+    starts = ({line.partition("(")[0] for line in each.text.split("\n")} for each in sources)
+    uses = Counter(s for found in starts for s in found if s.startswith(("def ", "function ")))
     return max(uses.values(), default=0) > max(len(sources) / 2, 1)
 
 

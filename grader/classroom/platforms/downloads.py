@@ -12,8 +12,9 @@ from grader.classroom.folder import DATABASE
 from grader.classroom.platforms import canvas, gradescope, moodle
 from grader.classroom.platforms.entries import Entry, Item, give_safe_ids, plain_entry
 from grader.errors import GraderError
-from grader.intake.archives import Allowance, members_of, reason
-from grader.intake.gathering import MAX_BYTES, Member, clean_name, gather, is_litter, members_at
+from grader.submission.archives import Allowance, members_of, reason
+from grader.submission.members import MAX_BYTES, Member, clean_name, is_litter, members_at
+from grader.submission.upload import gather
 
 PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
 

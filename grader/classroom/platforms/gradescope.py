@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+import yaml
+
 from grader.classroom.platforms.entries import Entry, Item, Timing
 from grader.errors import GraderError
 
@@ -19,8 +21,6 @@ def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
     others = {item.name: item for item in items}
     if METADATA not in others:
         return [], list(items)
-    import yaml
-
     try:
         entries = [
             _entry(name, record, others.pop(name, None))
@@ -34,8 +34,6 @@ def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
 
 
 def _records(item: Item) -> Any:
-    import yaml
-
     [member] = item.members() if item.members else ()
     if member.open is None:
         raise ValueError(member.path)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from grader.errors import GraderError
 from grader.files import decode
-from grader.intake.gathering import MB
+from grader.submission.members import MB
 
 DELIMITERS = ",;\t|"
 MAX_BYTES = 50 * MB

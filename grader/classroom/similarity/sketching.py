@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.intake.submission import Source
+from grader.submission.sources import Source
 
 Hashes = NDArray[np.uint32]
 

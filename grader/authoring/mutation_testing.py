@@ -1,0 +1,132 @@
+"""`grader validate --mutate`: the small changes to the reference that still earn full marks."""
+
+import ast
+import time
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import shorten
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from grader.authoring.mutants import Change, changes
+from grader.authoring.validating import sandboxes
+from grader.judge.scoring import Attempt
+from grader.lab.course import LabFolders
+from grader.lab.loaded import Array, LoadedLab
+from grader.lab.reference import reference_functions
+from grader.pipeline.grading import grade_submission
+from grader.pipeline.parallel import map_with_tools
+from grader.sandbox.launcher import Sandbox
+from grader.submission.sources import Source, Submission, submission_at
+from grader.syntax import needed_by
+from grader.values import thaw
+
+# Many mutants never end. They get this multiple of the reference's time, not the task's limit.
+PATIENCE = 10
+LEAST_SECONDS = 0.25
+ROUNDING = 1e-9
+
+Fate = Literal["failed", "stopped", "survived", "broke the judge"]
+
+
+class Trial(NamedTuple):
+    file: str
+    change: Change
+    fate: Fate
+    difference: float = 0.0
+    """For a survivor: how far its results are from the reference's, as a share of their size."""
+
+
+def mutate(folders: LabFolders) -> list[Trial]:
+    """Tries every mutant of a lab that is sound."""
+    trials = _Trials(folders)
+    return list(map_with_tools(trials.run, list(trials.mutants()), sandboxes()))
+
+
+class _Trials:
+    def __init__(self, folders: LabFolders) -> None:
+        self.public, self.whole = (LoadedLab(folders, hidden=each) for each in (False, True))
+        self.files = self.whole.interfaces["python"].files
+        self.reference = submission_at(folders.reference())
+        self.expected = {
+            task.name: [
+                part
+                for cases in filter(None, (task.public, task.hidden))
+                for case in cases.cases
+                for part in case.expected
+            ]
+            for task in self.whole.tasks
+        }
+        self._shorten_limits()
+
+    def _shorten_limits(self) -> None:
+        functions = reference_functions(self.whole.folders, self.files)
+        for task, twin in zip(self.whole.tasks, self.public.tasks, strict=True):
+            started = time.process_time()
+            for arguments in task.public.calls.arguments:
+                getattr(functions, task.name)(*thaw(arguments))
+            patience = max(LEAST_SECONDS, PATIENCE * (time.process_time() - started))
+            seconds = min(task.declared.seconds, patience)
+            task.declared = twin.declared = replace(task.declared, seconds=seconds)
+
+    def mutants(self) -> Iterator[tuple[str, Change, list[str]]]:
+        """Each change, with its file and the tasks that it can reach."""
+        texts = {file: self.reference.sources[file].text for file in self.files.values()}
+        bodies = {file: ast.parse(text).body for file, text in texts.items()}
+        statements = [statement for body in bodies.values() for statement in body]
+        needs = {task: needed_by([task], statements) for task in self.files}
+        for file, text in texts.items():
+            for change in changes(text):
+                home = next(s for s in reversed(bodies[file]) if s.lineno <= change.line)
+                if tasks := [task for task, needed in needs.items() if home in needed]:
+                    yield file, change, tasks
+
+    def run(self, sandbox: Sandbox, mutant: tuple[str, Change, list[str]]) -> Trial:
+        file, change, tasks = mutant
+        submission = Submission(
+            f"mutant of {file}:{change.line}",
+            self.reference.sources | {file: Source(file, change.source)},
+        )
+        attempts: list[Attempt] = []
+        # Most mutants fail the public cases of the first task that they reach.
+        for lab, task in [(self.public, tasks[0]), *((self.whole, task) for task in tasks)]:
+            result = grade_submission(
+                submission, lab, sandbox, only=[task], observe=attempts.append
+            )
+            if result.outcome == "grader_error":
+                return Trial(file, change, "broke the judge")
+            if (status := result.tasks[0].status if result.tasks else "error") != "passed":
+                return Trial(file, change, "stopped" if status == "timeout" else "failed")
+        return Trial(file, change, "survived", max(map(self._difference, attempts[1:])))
+
+    def _difference(self, attempt: Attempt) -> float:
+        verdicts = (verdict for phase in attempt.phases for verdict in phase.verdicts)
+        parts = [part for verdict in verdicts for part in verdict.arrays or ()]
+        return max(map(_distance, parts, self.expected[attempt.task.name]))
+
+
+def _distance(part: Array, expected: Array) -> float:
+    return float(np.abs(part - expected).max(initial=0) / (np.abs(expected).max(initial=0) or 1))
+
+
+def summary(trials: list[Trial]) -> Iterator[str]:
+    fates = Counter(trial.fate for trial in trials)
+    yield (
+        f"mutants: {len(trials)}, of which {fates['failed']} fail, {fates['stopped']} were stopped "
+        f"at {PATIENCE} times the reference's time, and {fates['survived']} earn full marks"
+    )
+    for file, change, fate, difference in trials:
+        if fate == "broke the judge":
+            remark = "judging its result raises, so a student would get no grade: see the log"
+        elif fate != "survived":
+            continue
+        elif difference > ROUNDING:
+            remark = f"results differ by {difference:.0e}, which is allowed"
+        else:
+            remark = "same results up to rounding" if difference else "same results"
+        before, after = (
+            shorten(code, 90, placeholder=" ...") for code in (change.before, change.after)
+        )
+        yield f"{file}:{change.line}: `{before}` -> `{after}` ({remark})"

@@ -1,0 +1,1 @@
+"""One back end for each language. Each runs submissions in the sandbox, as a `Session`."""

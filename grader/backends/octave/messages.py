@@ -1,0 +1,127 @@
+"""Requests to `driver.m`, and its replies. Numbers cross as the bytes of doubles, in base64.
+
+Reading a malformed reply raises one of `GARBLED`.
+"""
+
+import base64
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from grader.backends.session import CannotGradeError
+from grader.lab.loaded import Calls
+from grader.results import Hold
+from grader.sandbox.inside.messages import MAX_BODY
+from grader.sandbox.watchdog import StopCause
+from grader.sandbox.worker import StoppedError, Worker
+from grader.values import Opaque, shortened, thaw
+
+MARK = b"@labgrader "
+UNSAFE = re.compile(rb'[^ -~]|["\\]')
+DTYPES = {b"real": np.dtype(float), b"complex": np.dtype(complex)}
+
+
+class Problem(NamedTuple):
+    """An error as Octave reports it."""
+
+    identifier: str
+    message: str
+    stack: list[tuple[str, int]]
+    """Each file and line, the innermost first."""
+
+
+def install_request(files: Mapping[str, str], helpers: Iterable[str]) -> bytes:
+    return _framed(f"install({_texts(files)}, {_texts(files.values())}, {_texts(helpers)});")
+
+
+def stand_in_request(texts: Mapping[str, str]) -> bytes:
+    return _framed(f"stand_in({_texts(texts)}, {_texts(texts.values())});")
+
+
+@lru_cache(maxsize=256)
+def call_request(task: str, outputs: int, calls: Calls) -> bytes:
+    cells = (_cell(_literal(thaw(each)) for each in arguments) for arguments in calls.arguments)
+    return _framed(f"call('{task}', {outputs}, {_cell(cells)});")
+
+
+def _framed(code: str) -> bytes:
+    return f"{len(code):010}{code}".encode("ascii")
+
+
+def _cell(items: Iterable[str]) -> str:
+    return "{" + ",".join(items) + "}"
+
+
+def _texts(texts: Iterable[str]) -> str:
+    return _cell(map(_literal, texts))
+
+
+def _literal(value: Any) -> str:
+    """A flat array becomes a column and a list a row. Integers become doubles."""
+    if isinstance(value, str):
+        escaped = UNSAFE.sub(lambda byte: b"\\%03o" % ord(byte[0]), value.encode(errors="replace"))
+        return f'"{escaped.decode()}"'
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise CannotGradeError(
+            Hold.OCTAVE, "the lab has an argument that MATLAB code cannot be given"
+        )
+    if not isinstance(value, np.ndarray):
+        array = np.atleast_2d(array)
+    shape = [*array.shape, 1, 1][: max(array.ndim, 2)]
+    data = base64.b64encode(array.astype(float).tobytes("F")).decode()
+    numbers = f"base64_decode('{data}',{shape})" if array.size else f"zeros({shape})"
+    return f"logical({numbers})" if array.dtype.kind == "b" else numbers
+
+
+class Replies:
+    """The replies to one request, which share one limit of size."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._room = worker, MAX_BODY
+
+    def read(self) -> bytes:
+        """Unmarked lines come from a program that unconfined code started."""
+        while True:
+            line = self._worker.process.replies.readline(self._room)
+            self._room -= len(line)
+            if self._room <= 0:
+                self._worker.close()
+                raise StoppedError(StopCause.SPACE, "it returned far more data than was asked for")
+            if not line.endswith(b"\n"):
+                raise EOFError
+            if line.startswith(MARK):
+                return line[len(MARK) :].rstrip(b"\r\n")
+
+
+def read_outcome(reply: bytes, outputs: int) -> tuple[Any, str]:
+    """What one call returned, or its `Problem`, and what it printed."""
+    printed, kind, *fields = reply.split(b" ")
+    output = shortened(read_text(printed))
+    if kind == b"error":
+        places = (field.split(b":") for field in fields[2:42])
+        stack = [(read_text(file), int(line)) for file, line in places]
+        return Problem(read_text(fields[0]), read_text(fields[1]), stack), output
+    if kind != b"values" or len(fields) != outputs:
+        raise ValueError("one value is due for each output")
+    values = tuple(map(_read_value, fields))
+    return values if outputs > 1 else values[0], output
+
+
+def read_text(field: bytes) -> str:
+    return base64.b64decode(field[:4000], validate=True).decode(errors="replace")
+
+
+def _read_value(field: bytes) -> Any:
+    kind, detail, *data = field.split(b":")
+    if kind == b"other":
+        return Opaque(f"a value of class {read_text(detail)[:60]}")
+    shape = tuple(map(int, detail[:200].split(b"x")[:-1]))
+    if kind == b"huge":
+        return Opaque(f"a huge array of shape {shape}")
+    flat = np.frombuffer(base64.b64decode(data[0], validate=True), DTYPES[kind])
+    # MATLAB cannot tell a number from a 1×1 matrix.
+    return flat.reshape(() if shape == (1, 1) else shape, order="F").copy()

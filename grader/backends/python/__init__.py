@@ -1,0 +1,1 @@
+"""The Python back end: the grader's side of `grader.backends.python.worker`."""

@@ -1,0 +1,232 @@
+"""Importing a submission from memory, keeping whatever works."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, NoReturn
+
+from grader.backends.python.worker import ipython, names
+from grader.backends.python.worker.failures import Recorded, describe
+from grader.backends.python.worker.parsing import Parsed, Statement, parse
+from grader.backends.python.worker.protocol import Error, File, Prepare
+from grader.backends.python.worker.stand_ins import Replacement
+from grader.syntax import DEFINITIONS, IMPORTS, bound_names, free_names, needed_by, reachable
+
+GIVEN = "<given>/"
+"""How the paths of the lab's own files begin."""
+
+
+class Importer:
+    """A submission's modules, and the import hook that serves them."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, File] = {}
+        self.plan = Prepare({}, [], {}, {}, {})
+        self.replacements: dict[str, Replacement] = {}
+        self.announce: Callable[[tuple[str, int]], None] = lambda place: None
+        self.load_errors: list[Error] = []
+        self.unbound: dict[str, Error] = {}
+        """For a name that a failed statement would have set, that statement's error."""
+        self._parsed: dict[str, Parsed] = {}
+        self._to_run: dict[str, list[Statement]] = {}
+
+    def parse(self, path: str) -> Parsed:
+        if path not in self._parsed:
+            self._parsed[path] = parse(path, self.files[path])
+        return self._parsed[path]
+
+    def prepare(self, plan: Prepare) -> list[Statement]:
+        """Returns all the statements that loading may run, and runs none of them."""
+        self.plan = plan
+        self.files.update(plan.files)
+        sys.meta_path.insert(0, self)
+        roots = filter(None, map(self._file_of, plan.locations))
+        paths = sorted(reachable(roots, self._imported_files))
+        return [statement for path in paths for statement in self._statements_to_run(path)]
+
+    def _imported_files(self, path: str) -> Iterator[str]:
+        for module in names.imported_modules(self._statements_to_run(path)):
+            # The name may be relative to a package, so its last part decides.
+            for name, file in self.plan.modules.items():
+                if file and name.rpartition(".")[2] in module.split("."):
+                    yield file
+
+    def _statements_to_run(self, path: str) -> list[Statement]:
+        """A notebook's experiments are left out, and so are a file's once they took too long."""
+        if path not in self._to_run:
+            statements = list(self._with_run_files(path, {path}))
+            is_own = not path.startswith(GIVEN)
+            if self.files[path].cells or (self.plan.skips_experiments and is_own):
+                nodes = [statement.node for statement in statements]
+                needed = set(needed_by(self._wanted_names(path, statements), nodes))
+                statements = [statement for statement in statements if statement.node in needed]
+            self._to_run[path] = statements
+        return self._to_run[path]
+
+    def _with_run_files(self, path: str, running: set[str]) -> Iterator[Statement]:
+        """The file's statements, with those of another file in place of each `%run`."""
+        for statement in self.parse(path).statements:
+            other = self.plan.modules.get(ipython.file_run_by(statement.node) or "")
+            if other and other not in running:
+                running.add(other)
+                yield from self._with_run_files(other, running)
+            elif not other:
+                yield statement
+
+    def _wanted_names(self, path: str, statements: list[Statement]) -> set[str]:
+        """The tasks, and what another file or a `module.name` may take from this one."""
+        functions = {location.function for location in self.plan.locations.values()}
+        defines_task = path in map(self._file_of, self.plan.locations)
+        others = " ".join(file.text for each, file in self.files.items() if each != path)
+        used = {name for statement in statements for name in names.mentioned_names(statement.code)}
+        return {*self.plan.tasks, *functions} | {
+            name
+            for node, _ in statements
+            for name in bound_names(node)
+            if (isinstance(node, DEFINITIONS) and f".{name}(" in self.files[path].text)
+            or (
+                (isinstance(node, DEFINITIONS) or not defines_task)
+                and name in others
+                and name in used
+            )
+        }
+
+    def load(self) -> None:
+        for task in self.plan.locations:
+            self.function(task)
+
+    def function(self, task: str) -> Any:
+        missing = _raiser(Error("NotImplementedError", f"{task} is missing"))
+        if task not in self.plan.locations:
+            return self._replaced(task, missing)
+        module, name, _ = self.plan.locations[task]
+        function = getattr(importlib.import_module(module), name, None)
+        return function if callable(function) else self._replaced(task, missing)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self.plan.modules:
+            return None
+        is_package = any(other.startswith(f"{name}.") for other in self.plan.modules)
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        namespace = vars(module)
+        path = self.plan.modules[module.__name__]
+        if path is not None:
+            module.__file__ = os.getcwd() + os.sep + path  # noqa: PTH109
+            self._run(path, namespace)
+        # A task's own module offers it wherever it was really written, or says that it is missing.
+        for task in self.plan.exports.get(module.__name__, ()):
+            if task not in namespace or path != self._file_of(task):
+                namespace[task] = self.function(task)
+
+    def _file_of(self, task: str) -> str | None:
+        location = self.plan.locations.get(task)
+        return self.plan.modules[location.module] if location else None
+
+    def _tasks_defined_in(self, path: str) -> dict[str, int]:
+        """The line of each task's function, by the function's name."""
+        locations = self.plan.locations.values()
+        return {at.function: at.line for at in locations if self.plan.modules[at.module] == path}
+
+    def _run(self, path: str, namespace: dict[str, Any]) -> None:
+        statements = self._statements_to_run(path)
+        task_lines = self._tasks_defined_in(path)
+        for name, line, error in self.parse(path).broken:
+            self.load_errors.append(error)
+            if name and task_lines.get(name, line) == line:
+                self.unbound[name] = error
+                namespace[name] = self._replaced(name, _raiser(error))
+        kept = {name: namespace[name] for name in task_lines if name in namespace}
+        shadowed: dict[str, Any] = {}
+        for statement in statements:
+            node = statement.node
+            if self._imports_own_task(path, node):
+                continue
+            bound = bound_names(node)
+            for name in bound:
+                earlier = namespace.get(name, getattr(builtins, name, None))
+                if callable(earlier) or isinstance(earlier, ModuleType):
+                    shadowed[name] = earlier
+            self._execute(statement, namespace)
+            for name in bound.intersection(namespace):
+                value = namespace[name]
+                is_task = (path, task_lines.get(name)) == statement.place
+                if is_task or not isinstance(node, IMPORTS):
+                    value = namespace[name] = self._replaced(name, value)
+                is_given = isinstance(node, IMPORTS) and _is_given(value)
+                if (
+                    is_task
+                    or is_given
+                    or (name in kept and _redefines(node, name, value, task_lines))
+                ):
+                    kept[name] = value
+            # A later experiment may reuse the name of a task or of a given function.
+            namespace.update(kept)
+        # After `sum = 0` or `signal = np.sin(t)`, the functions still mean what they meant before.
+        for name, earlier in shadowed.items():
+            value = namespace.get(name)
+            is_data = not callable(value) and not isinstance(value, ModuleType)
+            if is_data and not names.suits_its_uses(name, value, statements):
+                namespace[name] = earlier
+
+    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
+        node = statement.node
+        try:
+            if how := self.plan.skipped.get(statement.place):
+                raise Recorded(Error("Skipped", how, [(*statement.place, "")]))
+            if self.plan.skips_experiments or not names.is_quick(node):
+                self.announce(statement.place)
+            exec(statement.code, namespace)
+        except BaseException as exception:
+            error = describe(exception, self)
+            self.load_errors.append(error)
+            self.unbound.update(dict.fromkeys(bound_names(node), error))
+            if node.lineno in self._tasks_defined_in(statement.place[0]).values():
+                for name in bound_names(node).intersection(self._functions()):
+                    namespace[name] = _raiser(error)
+
+    def _functions(self) -> dict[str, str]:
+        """The task behind each function name."""
+        renamed = {location.function: task for task, location in self.plan.locations.items()}
+        return {task: task for task in self.plan.tasks} | renamed
+
+    def _imports_own_task(self, path: str, node: ast.stmt) -> bool:
+        """As a notebook does that writes each function to a file and then imports it."""
+        if not isinstance(node, ast.ImportFrom) or node.names[0].asname:
+            return False
+        exported = self.plan.exports.get(node.module or "", ())
+        return bool(exported) and all(self._file_of(task) == path for task in exported)
+
+    def _replaced(self, name: str, value: Any) -> Any:
+        """The stand-in for a function, if it has one. Every way of importing it then gets that."""
+        replacement = self.replacements and self.replacements.get(self._functions().get(name, ""))
+        return replacement.in_place_of(value) if replacement and callable(value) else value
+
+
+def _is_given(value: object) -> bool:
+    return getattr(getattr(value, "__code__", None), "co_filename", "").startswith(GIVEN)
+
+
+def _redefines(node: ast.stmt, name: str, value: object, task_lines: dict[str, int]) -> bool:
+    """A task may be wrapped, as in `f = np.vectorize(f)`. A given function may be rewritten too."""
+    if isinstance(node, ast.FunctionDef):
+        return name not in task_lines
+    return callable(value) and name in free_names(node)
+
+
+def _raiser(error: Error) -> Callable[..., NoReturn]:
+    def fail(*arguments: Any, **keywords: Any) -> NoReturn:
+        raise Recorded(error)
+
+    return fail

@@ -1,0 +1,150 @@
+"""Every message between the grader and a Python worker. Bodies hold the bytes of arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from grader.submission.outline import Outline
+
+Place = tuple[str, int, str]
+"""A file, a line and a function."""
+
+
+# What requests and replies are made of
+
+
+@dataclass
+class File:
+    text: str
+    cells: tuple[int, ...] = ()
+    """For a notebook: the line at which each code cell starts."""
+
+
+class Location(NamedTuple):
+    """Where a task is defined."""
+
+    module: str
+    function: str
+    line: int
+
+
+@dataclass
+class Form:
+    """Which of the allowed types a function's result has. Its callers may rely on that choice."""
+
+    container: str
+    """`tuple` or `list` for several results, and empty for one."""
+    parts: list[tuple[str, int]]
+    """Each result's type and number of dimensions."""
+    fields: list[str] = field(default_factory=list)
+    """Of a named tuple."""
+
+
+@dataclass
+class StandIn:
+    """A right version of a task, to take the place of the student's."""
+
+    modules: dict[str, str]
+    """The source of each module that it needs, its own first."""
+    parameters: int
+    form: Form | None = None
+
+
+@dataclass
+class Error:
+    """An exception, with only the student's own lines."""
+
+    kind: str
+    message: str
+    frames: list[Place] = field(default_factory=list)
+    lines: tuple[int, int] | None = None
+    """For a syntax error: the first and last line of the statement."""
+    is_confinement: bool = False
+    """Whether confinement refused something that an honest program might do."""
+
+
+# Requests, each followed by its reply
+
+
+@dataclass
+class Survey:
+    """Outline these files."""
+
+    files: dict[str, File]
+    paths: dict[str, list[str]]
+    """Each with the versions of the given file of that name, if it is one."""
+
+
+@dataclass
+class Surveyed:
+    outlines: dict[str, Outline]
+    versions: dict[str, str]
+    """Of Python and its numerical libraries."""
+
+
+@dataclass
+class Prepare:
+    """Get ready to import the submission, but run none of it."""
+
+    files: dict[str, File]
+    """Those that no survey has brought."""
+    tasks: list[str]
+    locations: dict[str, Location]
+    """Of each task that was found."""
+    modules: dict[str, str | None]
+    """The file behind each name that can be imported. A mere package has none."""
+    exports: dict[str, list[str]]
+    """The tasks that each module offers, wherever they were really written."""
+    stand_ins: dict[str, StandIn] = field(default_factory=dict)
+    skips_experiments: bool = False
+    """Run only the statements that the tasks need, as is always done in a notebook."""
+    skipped: dict[tuple[str, int], str] = field(default_factory=dict)
+    """The statements that ended an earlier worker, and how."""
+
+
+@dataclass
+class Prepared:
+    calls: dict[str, list[str]]
+    """For each task, the other tasks that its code mentions, however indirectly."""
+    libraries: list[str]
+    problem: str | None = None
+    """Why a stand-in cannot be loaded."""
+
+
+@dataclass
+class Load:
+    """Import the submission. Replies are `Loading`, until one has no `running`."""
+
+
+@dataclass
+class Loading:
+    running: tuple[str, int] | None = None
+    errors: list[Error] = field(default_factory=list)
+
+
+@dataclass
+class Call:
+    """Call a task with each list of arguments that the body holds."""
+
+    task: str
+    parts: int
+
+
+@dataclass
+class Called:
+    values: list[Any]
+    errors: dict[int, Error] = field(default_factory=dict)
+    outputs: dict[int, str] = field(default_factory=dict)
+    changes_arguments: bool = False
+    form: Form | None = None
+    bypassed_stand_in: bool = False
+    """Whether a stand-in could not take some call, which went to the student's version."""
+
+
+@dataclass
+class Interrupted:
+    """In place of any reply, from a worker that is about to be killed for passing a limit."""
+
+    frames: list[Place] = field(default_factory=list)
+    case: int = 0

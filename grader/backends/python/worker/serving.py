@@ -1,0 +1,158 @@
+"""The worker's loop: one request in, one reply out."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from os import _exit as exit_now
+from types import FrameType
+from typing import IO, Any, NoReturn
+
+import numpy as np
+
+from grader.backends.python.worker import console, libraries, names, old_numpy
+from grader.backends.python.worker.failures import describe, own_frames
+from grader.backends.python.worker.loading import Importer
+from grader.backends.python.worker.outline import outline
+from grader.backends.python.worker.protocol import (
+    Call,
+    Called,
+    Error,
+    Interrupted,
+    Load,
+    Loading,
+    Prepare,
+    Prepared,
+    Survey,
+    Surveyed,
+)
+from grader.backends.python.worker.stand_ins import Replacement, form_of
+from grader.sandbox.inside import messages
+from grader.values import freeze, thaw
+
+old_numpy.require_supported()
+
+
+class Service:
+    def __init__(self, requests: int, replies: int, preloaded: Sequence[str]) -> None:
+        """Takes over this process's printing, and talks on these descriptors."""
+        libraries.preload(preloaded)
+        sys.argv = ["submission"]
+        self.versions = libraries.versions()
+        self.requests: IO[bytes] = os.fdopen(requests, "rb")
+        self.replies: IO[bytes] = os.fdopen(replies, "wb")
+        self.console = console.install()
+        self.importer = Importer()
+        self.case = 0
+        if hasattr(signal, "SIGUSR1"):
+            signal.signal(signal.SIGUSR1, self._say_where)
+
+    def run(self) -> NoReturn:
+        pid = os.getpid()
+        try:
+            while os.getpid() == pid:  # a copy that the student's code forked must not answer
+                head, body = messages.receive(self.requests)
+                self._answer(pickle.loads(head), body)
+        finally:
+            exit_now(1)
+
+    def _answer(self, request: object, body: bytes) -> None:
+        if isinstance(request, Call):
+            self._reply(*self._call(request, thaw(pickle.loads(body))))
+        elif isinstance(request, Survey):
+            self._reply(self._survey(request))
+        elif isinstance(request, Prepare):
+            self._reply(self._prepare(request))
+        elif isinstance(request, Load):
+            self._reply(self._load())
+
+    def _reply(self, reply: object, body: bytes = b"") -> None:
+        head = messages.reply_head(reply)
+        if isinstance(reply, Called) and (
+            len(head) > messages.MAX_HEAD or len(body) > messages.MAX_BODY
+        ):
+            too_large = Error("Stopped", "it returned far more data than was asked for")
+            cases = range(len(reply.values))
+            self._reply(Called([None for _ in cases], dict.fromkeys(cases, too_large)))
+        else:
+            messages.send(self.replies, head, body)
+
+    def _say_where(self, number: int, frame: FrameType | None) -> None:
+        """The grader asks this just before it kills a worker that is over a limit."""
+        frames = own_frames(reversed(list(traceback.walk_stack(frame))), self.importer)
+        self._reply(Interrupted(frames, self.case))
+        exit_now(1)
+
+    def _survey(self, request: Survey) -> Surveyed:
+        self.importer.files.update(request.files)
+        outlines = {
+            path: outline(self.importer.parse(path), request.files[path].text, originals)
+            for path, originals in request.paths.items()
+        }
+        return Surveyed(outlines, self.versions)
+
+    def _prepare(self, plan: Prepare) -> Prepared:
+        statements = self.importer.prepare(plan)
+        imported = dict.fromkeys(names.imported_modules(statements))
+        modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
+        # The generators have to be there to be seeded.
+        is_random = any("random" in file.text for file in self.importer.files.values())
+        libraries.preload([*modules, *["random", "numpy.random"] * is_random])
+        functions = {task: task for task in plan.tasks}
+        functions |= {task: location.function for task, location in plan.locations.items()}
+        prepared = Prepared(names.task_calls(statements, functions), modules)
+        try:
+            for task, stand_in in plan.stand_ins.items():
+                self.importer.replacements[task] = Replacement(task, stand_in)
+        except ImportError as error:
+            prepared.problem = str(error)
+        return prepared
+
+    def _load(self) -> Loading:
+        importer = self.importer
+        importer.announce = lambda place: self._reply(Loading(running=place))
+        libraries.reseed()
+        importer.load()
+        importer.announce = lambda place: None
+        return Loading(errors=importer.load_errors[:5])
+
+    def _call(self, request: Call, calls: list[list[Any]]) -> tuple[Called, bytes]:
+        function = self.importer.function(request.task)
+        replacements = self.importer.replacements.values()
+        for replacement in replacements:
+            replacement.was_bypassed = False
+        buffers: list[bytes] = []
+
+        def store(data: bytes) -> int:
+            buffers.append(data)
+            return len(data)
+
+        reply = Called([])
+        self.console.take()
+        libraries.reseed()
+        before = _contents(calls[0])
+        for self.case, arguments in enumerate(calls):
+            stored = len(buffers)
+            try:
+                value = function(*arguments)
+                reply.form = reply.form or form_of(value, request.parts)
+                reply.values.append(freeze(value, store))
+            except BaseException as error:
+                del buffers[stored:]
+                reply.values.append(None)
+                reply.errors[self.case] = describe(error, self.importer)
+                if isinstance(error, MemoryError):
+                    break
+            if self.console.text:
+                reply.outputs[self.case] = self.console.take()
+        reply.changes_arguments = 0 not in reply.errors and _contents(calls[0]) != before
+        reply.bypassed_stand_in = any(replacement.was_bypassed for replacement in replacements)
+        return reply, b"".join(buffers)
+
+
+def _contents(arguments: list[Any]) -> list[bytes]:
+    return [each.tobytes() for each in arguments if isinstance(each, np.ndarray)]

@@ -1,0 +1,87 @@
+"""What the pipeline asks of a language's back end, and the plain records that it gets back."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from grader.judge.runs import Raised, Run
+from grader.lab.loaded import Calls, LoadedLab
+from grader.results import Frame, Hold, HoldReason
+from grader.sandbox.watchdog import StopCause, memory_stop
+from grader.sandbox.worker import StoppedError
+from grader.submission.layout import Layout
+from grader.submission.outline import Outline
+
+
+class CannotGradeError(Exception):
+    """Nothing can be said about the code until a person has looked."""
+
+    def __init__(self, hold: Hold, reason: str) -> None:
+        super().__init__(reason)
+        self.hold_reason = HoldReason(hold, reason)
+
+
+class Session(Protocol):
+    """One submission in one worker, which is replaced after a hang or a crash."""
+
+    notes: list[str]
+    """What went wrong while loading, from before any hidden input was sent."""
+    versions: dict[str, str]
+    """Of the interpreter and its libraries."""
+
+    def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+        """Outlines the files without running them. Each path has its given versions, if any."""
+
+    def use(self, layout: Layout) -> dict[str, list[str]]:
+        """Later runs use this layout. Returns the other tasks that each task may call."""
+
+    def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
+        """Puts in right versions of these tasks and of no other, once in each form that may fit."""
+
+    def run(self, task: str, calls: Calls, seconds: float) -> Run: ...
+
+    def close(self) -> None: ...
+
+
+class KnownError(NamedTuple):
+    name: str
+    pattern: str
+    advice: str
+    """May use the pattern's groups, as \\1."""
+
+
+def explained(message: str, frames: tuple[Frame, ...], table: Iterable[KnownError]) -> Raised:
+    """An error with the advice of the first entry that matches its message."""
+    for known in table:
+        if match := re.search(known.pattern, message):
+            return Raised("error", message, frames, known.name, match.expand(known.advice))
+    return Raised("error", message, frames)
+
+
+def out_of_memory(lab: LoadedLab, frames: tuple[Frame, ...] = ()) -> Raised:
+    reason = (
+        f"it needed more than the {lab.memory_mb} MB that this machine can give, and the lab "
+        f"allows {lab.declared.memory_mb} MB: staff can grade it with more memory"
+    )
+    hold_reason = (
+        HoldReason(Hold.MEMORY, reason) if lab.memory_mb < lab.declared.memory_mb else None
+    )
+    return Raised(
+        "error", memory_stop(lab.memory_mb << 20).message, frames, hold_reason=hold_reason
+    )
+
+
+def stopped(error: StoppedError, lab: LoadedLab, frames: tuple[Frame, ...] = ()) -> Raised:
+    """What every call of a task gets when one of them ended the worker."""
+    if error.cause is StopCause.MEMORY:
+        return out_of_memory(lab, frames)
+    reason = "the grading machine was too busy to run it: grade it again"
+    hold_reason = (
+        HoldReason(Hold.BUSY_MACHINE, reason) if error.cause is StopCause.BUSY_MACHINE else None
+    )
+    return Raised(
+        "timeout" if error.cause is StopCause.TIME else "error",
+        str(error),
+        frames,
+        hold_reason=hold_reason,
+    )

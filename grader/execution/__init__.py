@@ -1,1 +1,0 @@
-"""Running student code in workers: limited, confined, and never believed."""

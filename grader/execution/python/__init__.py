@@ -1,1 +1,0 @@
-"""The Python back end: the grader's side of `grader.worker`."""

@@ -1,0 +1,141 @@
+"""From one submission to its record: survey the files, run the tasks, apply the rule, or hold."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from grader import __version__
+from grader.backends.languages import open_session
+from grader.backends.session import CannotGradeError
+from grader.errors import GraderError
+from grader.judge.figures import plot
+from grader.judge.scoring import Attempt
+from grader.lab.loaded import LoadedLab, LoadedTask
+from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.stand_ins import CourseTaskRunner
+from grader.pipeline.tasks import TaskRunner
+from grader.results import Environment, Hold, HoldReason, Result
+from grader.sandbox.launcher import Sandbox
+from grader.submission.layout import Layout, files_to_survey, find_layouts, overlooked
+from grader.submission.outline import Outline
+from grader.submission.rules import find_violations
+from grader.submission.sources import Submission
+
+
+def grade_submission(
+    submission: Submission,
+    lab: LoadedLab,
+    sandbox: Sandbox,
+    *,
+    only: Collection[str] = (),
+    observe: Callable[[Attempt], None] = lambda attempt: None,
+) -> Result:
+    """The staff's record of a submission. Our own failure is never a zero.
+
+    Authors' tools can grade `only` some tasks, and `observe` the evidence for each.
+    """
+    ungraded = Result(
+        lab=lab.name,
+        title=lab.declared.title,
+        submission=submission.name,
+        score=None,
+        max_score=lab.max_score,
+        cases="all" if lab.has_hidden else "public",
+        environment=Environment(__version__, confinement=sandbox.level),
+    )
+    tasks = [task for task in lab.tasks if not only or task.name in only]
+    try:
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe)
+    except CannotGradeError as error:
+        return _held(ungraded, error.hold_reason)
+    except GraderError:
+        raise
+    except Exception as error:
+        # The error's text goes to the log alone: it could quote a hidden value.
+        logging.getLogger("grader").error("%s: the grader failed: %r", submission.name, error)
+        reason = f"the grader itself failed ({type(error).__name__}); the work is not at fault"
+        return replace(ungraded, outcome="grader_error", reason=reason)
+
+
+def _grade(
+    ungraded: Result,
+    submission: Submission,
+    lab: LoadedLab,
+    tasks: Sequence[LoadedTask],
+    sandbox: Sandbox,
+    observe: Callable[[Attempt], None],
+) -> Result:
+    language, submission, session = open_session(submission, lab, sandbox)
+    interface = lab.interfaces[language]
+    make_runner = KitTaskRunner if lab.folders.is_kit else CourseTaskRunner
+
+    def graded(runner: TaskRunner) -> Result:
+        results, layout = runner.run(tasks), runner.layout
+        has_rule = lab.declared.zero_rule
+        violations = find_violations(submission, outlines, layout, interface) if has_rule else ()
+        earned = float(sum(attempt.points() for attempt in runner.counted.values()))
+        return replace(
+            ungraded,
+            score=0.0 if violations else earned,
+            earned=earned,
+            violations=violations,
+            tasks=tuple(results),
+            notes=(*_file_notes(layout, submission, outlines), *runner.notes()),
+        )
+
+    with closing(session):
+        outlines = session.survey(files_to_survey(submission, interface))
+        layouts = find_layouts(outlines, interface)
+        if not layouts.likeliest.definitions:
+            found = overlooked([task.name for task in tasks], submission, outlines)
+            reason = found or "none of the lab's functions was found in its files"
+            raise CannotGradeError(Hold.FILES, reason)
+        runner = make_runner(lab, interface, layouts.likeliest, session)
+        result = graded(runner)
+        others = [] if layouts.is_clear and result.full_marks else layouts.others
+        other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
+    for attempt in runner.counted.values():
+        observe(attempt)
+    result = replace(
+        result,
+        environment=Environment(
+            __version__, language, session.versions, sandbox.level, sandbox.proven
+        ),
+        plots=tuple(
+            plot(attempt.task, figure, attempt.phases[0].verdicts[0])
+            for attempt in runner.attempts.values()
+            if (figure := attempt.task.declared.figure)
+        ),
+    )
+
+    # An older copy that earns less changes nothing. Between equals, any difference counts.
+    is_better = any((score or 0) > (result.score or 0) for score in other_scores)
+    if is_better or (not layouts.is_clear and set(other_scores) != {result.score}):
+        return _held(result, HoldReason(Hold.FILES, layouts.differences))
+    missing = [task.name for task in result.tasks if task.status == "missing"]
+    if found := overlooked(missing, submission, outlines):
+        return _held(result, HoldReason(Hold.FILES, found))
+    # A check is only advice, so it shows the error and holds nothing.
+    for attempt in runner.counted.values() if lab.has_hidden else ():
+        if hold_reason := attempt.hold_reason():
+            return _held(result, hold_reason)
+    return result
+
+
+def _held(result: Result, why: HoldReason) -> Result:
+    return replace(result, outcome="needs_review", score=None, hold=why.hold, reason=why.reason)
+
+
+def _file_notes(
+    layout: Layout, submission: Submission, outlines: Mapping[str, Outline]
+) -> Iterator[str]:
+    yield from layout.notes
+    yield from (f"Left out: {problem}." for problem in submission.unreadable)
+    for task, chosen in layout.definitions.items():
+        last = outlines[chosen.path].functions[chosen.function][-1].line
+        if last > chosen.definition.line:
+            place = submission.sources[chosen.path].place
+            graded = place(chosen.definition.line)
+            yield f"{place(last)} reuses the name {task}. The function of {graded} was graded."

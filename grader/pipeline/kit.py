@@ -1,0 +1,77 @@
+"""All that is graded differently in a student's kit, which has no reference to stand in."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.backends.session import Session
+from grader.files import decode
+from grader.judge.comparing import as_numbers
+from grader.judge.runs import Raised
+from grader.judge.scoring import Attempt, scored
+from grader.lab.loaded import Calls
+from grader.pipeline.tasks import TaskRunner, overwriting_hint
+from grader.results import TaskResult
+from grader.values import freeze
+
+REQUIREMENTS = "requirements.txt"
+PINNED = ("numpy", "scipy")
+"""The kit's requirements give these the versions that the course grades with."""
+PIN = re.compile(rf"(?:^|\r)({'|'.join(PINNED)})==([\w.+]+)", re.MULTILINE)
+OBJECTIVE_SECONDS = 10
+
+
+class KitTaskRunner(TaskRunner):
+    """A task that fails while it calls a failing one is blocked, until that one is mended."""
+
+    def result(self, attempt: Attempt) -> TaskResult:
+        if not attempt.failed_groups():
+            return self.own_result(attempt)
+        if causes := self.failing_dependencies(attempt) or self._failing_in_objective(attempt):
+            note = f"It depends on {causes[0]}, which fails. Fix that first."
+            return scored(attempt, "blocked", note=note, blocked_by=tuple(causes))
+        if causes := self.overwriting_dependencies(attempt):
+            return replace(self.own_result(attempt), note=overwriting_hint(causes))
+        return self.own_result(attempt)
+
+    def objective_functions(self) -> object:
+        return _StudentFunctions(self.session)
+
+    def obstacle(self, attempt: Attempt) -> Raised | None:
+        if attempt.task.name in self.layout.definitions and self._failing_in_objective(attempt):
+            return Raised("blocked", "its objective cannot be computed yet")
+        return super().obstacle(attempt)
+
+    def _failing_in_objective(self, attempt: Attempt) -> list[str]:
+        return [
+            name
+            for name in attempt.task.objective_uses
+            if name not in self.attempts or self.attempts[name].failed_groups()
+        ]
+
+    def notes(self) -> list[str]:
+        """Also names versions that are not the course's: what passes on one can fail on another."""
+        path, versions = self.lab.folders.course / REQUIREMENTS, self.session.versions
+        pins = dict(PIN.findall(decode(path.read_bytes()))) if path.is_file() else {}
+        names = [name for name, pin in pins.items() if versions.get(name, pin) != pin]
+        if not names:
+            return super().notes()
+        yours, theirs = (" and ".join(f"{n} {each[n]}" for n in names) for each in (versions, pins))
+        note = f"You have {yours}, but grading uses {theirs}: run `pip install -r {REQUIREMENTS}`."
+        return [note, *super().notes()]
+
+
+class _StudentFunctions:
+    """Has an attribute for each task, which calls the student's version in the worker."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __getattr__(self, task: str) -> Any:
+        def call(*arguments: Any) -> Any:
+            calls = Calls([[freeze(argument) for argument in arguments]])
+            numbers = as_numbers(self._session.run(task, calls, OBJECTIVE_SECONDS).results[0])
+            return float("nan") if numbers is None else numbers
+
+        return call

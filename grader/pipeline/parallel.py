@@ -1,0 +1,77 @@
+"""Spreading work over the cores, with one long-lived tool, such as a sandbox, for each."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing.util import Finalize
+from typing import Any, Protocol, TypeVar
+
+if sys.platform == "linux":
+    from grader.sandbox.inside.lockdown import die_with_parent
+
+
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Tool = TypeVar("Tool", bound=Closable)
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_own = threading.local()
+"""In each process or thread of a pool: the function that it calls with an item's index."""
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def map_with_tools(
+    work: Callable[[Tool, Item], Answer], items: Sequence[Item], tools: Sequence[Tool]
+) -> Generator[Answer, None, None]:
+    """Answers in the items' order, from one process for each tool. The tools are then closed.
+
+    Only the answers are pickled: the processes are forked, and inherit the rest.
+    """
+
+    def start(number: int) -> None:
+        _own.work_on = lambda index: work(tools[number], items[index])
+        if sys.platform == "linux":
+            gc.freeze()  # or collections would copy every page that the processes share
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process ends the pool
+            die_with_parent()
+            Finalize(None, tools[number].close, exitpriority=0)
+
+    jobs = min(len(tools), len(items))
+    pool = _pool(jobs, start) if jobs > 1 else None
+    try:
+        if pool:
+            yield from pool.map(_work_on, range(len(items)), chunksize=1 + min(len(items) // 50, 3))
+        else:
+            yield from (work(tools[0], item) for item in items)
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
+        for tool in tools:
+            tool.close()
+
+
+def _pool(jobs: int, start: Callable[[int], None]) -> Executor:
+    """Each of its processes, or off Linux its threads, calls `start` with a number of its own."""
+    if sys.platform != "linux":
+        unused = list(range(jobs))
+        return ThreadPoolExecutor(jobs, initializer=lambda: start(unused.pop()))
+    fork = multiprocessing.get_context("fork")
+    numbers = fork.SimpleQueue()
+    for number in range(jobs):
+        numbers.put(number)
+    return ProcessPoolExecutor(jobs, fork, lambda: start(numbers.get()))
+
+
+def _work_on(index: int) -> Any:
+    return _own.work_on(index)

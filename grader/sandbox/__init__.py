@@ -1,0 +1,1 @@
+"""Starting processes, confining them and holding them to limits. It knows no graded language."""

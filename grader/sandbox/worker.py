@@ -1,0 +1,85 @@
+"""Talking to one worker. Whatever goes wrong on its side becomes `StoppedError`."""
+
+import contextlib
+import pickle
+import signal
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+
+from grader.sandbox.inside import messages
+from grader.sandbox.process import Process, has_exited
+from grader.sandbox.watchdog import Stop, StopCause, Watch, Watchdog
+
+Reply = TypeVar("Reply")
+# What reading and thawing a forged or cut message can raise.
+GARBLED = (ValueError, TypeError, LookupError, OverflowError, RecursionError, msgspec.MsgspecError)
+
+
+class StoppedError(Exception):
+    """The worker is gone. Its last reply may say where it was."""
+
+    def __init__(self, cause: StopCause, message: str, last_reply: bytes = b"") -> None:
+        super().__init__(message)
+        self.cause, self.last_reply = cause, last_reply
+
+
+class Worker:
+    def __init__(
+        self, process: Process, watchdog: Watchdog, memory: int, *, has_last_reply: bool
+    ) -> None:
+        self.process = process
+        self.is_alive = True
+        self._watchdog, self._memory, self._has_last_reply = watchdog, memory, has_last_reply
+        self._last_head = b""
+
+    @contextlib.contextmanager
+    def limited(self, seconds: float) -> Iterator[None]:
+        """Send, receive and decode inside this block, under one time limit."""
+        watch = Watch(self.process, seconds, self._memory, has_last_reply=self._has_last_reply)
+        self._last_head = b""
+        stop = None
+        try:
+            with self._watchdog.watching(watch):
+                yield
+        except (EOFError, OSError):
+            stop = watch.stop or self._ending()
+        except GARBLED:
+            stop = Stop(StopCause.GARBLED, "it wrote into the grader's channel to the worker")
+        if watch.failure:
+            self.close()
+            raise RuntimeError("the watchdog could not measure the worker") from watch.failure
+        if stop := watch.stop or stop:
+            self.close()
+            raise StoppedError(*stop, self._last_head)
+
+    def _ending(self) -> Stop:
+        """Why the worker closed its channel."""
+        has_ended = has_exited(self.process.pid)
+        status = self.close()
+        if status == -9 and has_ended:
+            return Stop(StopCause.BUSY_MACHINE, "the system killed it, as when memory runs short")
+        if status in (-9, 0) or status not in {-number for number in signal.Signals}:
+            return Stop(StopCause.EXIT, "it ended the whole program instead of returning")
+        return Stop(
+            StopCause.CRASH, f"it crashed the whole program ({signal.Signals(-status).name})"
+        )
+
+    def send(self, request: object, body: bytes = b"") -> None:
+        messages.send(self.process.requests, pickle.dumps(request, protocol=4), body)
+
+    def receive(self, kind: type[Reply]) -> tuple[Reply, bytes]:
+        self._last_head, body = messages.receive(self.process.replies)
+        return msgspec.json.decode(self._last_head, type=kind), body
+
+    def ask(self, kind: type[Reply], seconds: float, request: object) -> Reply:
+        with self.limited(seconds):
+            self.send(request)
+            return self.receive(kind)[0]
+
+    def close(self) -> int:
+        if not self.is_alive:
+            return 0
+        self.is_alive = False
+        return self.process.finish()

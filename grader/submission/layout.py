@@ -1,0 +1,199 @@
+"""Which definition in which file answers each task."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from grader.lab.fixtures import Interface
+from grader.submission.outline import Definition, Outline
+from grader.submission.sources import Submission, plain_stem
+
+MAX_VERSIONS = 4
+OLDER_COPY = re.compile(
+    r"(?<![a-z])(old(er)?|bak|backups?|drafts?|copy|kopia|star[aey]|scratch|tests?|tmp|temp|untitled"
+    r"|wip|archive|brudnopis)(?![a-z])"
+)
+
+
+class TaskDefinition(Struct, frozen=True):
+    """Where a task was written."""
+
+    path: str
+    function: str
+    definition: Definition
+    is_named: bool
+    """Whether the file has the name that the template gave it."""
+
+
+class Layout(Struct, frozen=True):
+    """One way to read a submission."""
+
+    definitions: dict[str, TaskDefinition]
+    notes: list[str]
+
+
+class Layouts(Struct, frozen=True):
+    likeliest: Layout
+    others: list[Layout]
+    """With other versions of the functions, where the submission has some."""
+    differences: str
+    """Names the versions."""
+    is_clear: bool
+    """Whether the names of the files and parameters show that the likeliest one is meant."""
+
+
+def files_to_survey(submission: Submission, interface: Interface) -> dict[str, list[str]]:
+    """The files that the layout or the rule depends on, each with its given versions, if any."""
+    given = {name.casefold(): versions for name, versions in interface.given.items()}
+    untouched = {text for versions in given.values() for text in versions}
+    stems = set(map(plain_stem, interface.files.values()))
+    names = [name for task in interface.files for name in interface.names_of(task)]
+    return {
+        path: versions
+        for path, source in submission.sources.items()
+        for versions in [given.get(path.rpartition("/")[2].casefold(), [])]
+        if source.text not in untouched
+        and (versions or plain_stem(path) in stems or any(name in source.text for name in names))
+    }
+
+
+def find_layouts(outlines: Mapping[str, Outline], interface: Interface) -> Layouts:
+    versions = {task: _versions(task, outlines, interface) for task in interface.files}
+    versions = {task: definitions for task, definitions in versions.items() if definitions}
+    count = min(max(map(len, versions.values()), default=1), MAX_VERSIONS)
+    likeliest, *others = (
+        _layout(
+            {
+                task: definitions[min(n, len(definitions) - 1)]
+                for task, definitions in versions.items()
+            },
+            interface,
+        )
+        for n in range(count)
+    )
+    contested = [
+        task
+        for task, (first, *rest) in versions.items()
+        for version in rest
+        if version.definition.text != first.definition.text
+        and _unlikeliness(task, version, interface) == _unlikeliness(task, first, interface)
+    ]
+    several = contested or [
+        task
+        for task, found in versions.items()
+        if len({each.definition.text for each in found}) > 1
+    ]
+    differences = [_difference(task, versions[task]) for task in dict.fromkeys(several)]
+    return Layouts(likeliest, others, "; ".join(differences[:3]), is_clear=not contested)
+
+
+def _layout(definitions: dict[str, TaskDefinition], interface: Interface) -> Layout:
+    notes = [
+        f"{version.path} was graded as {interface.files[task]}."
+        for task, version in definitions.items()
+        if version.is_named and version.path.rpartition("/")[2] != interface.files[task]
+    ]
+    return Layout(definitions, list(dict.fromkeys(notes)))
+
+
+def _difference(task: str, definitions: Sequence[TaskDefinition]) -> str:
+    paths = list(dict.fromkeys(version.path for version in definitions[:MAX_VERSIONS]))
+    if len(paths) == 1:
+        return f"{task} is defined more than once in {paths[0]}: keep one"
+    return f"{task} is written differently in {' and '.join(paths)}: keep one"
+
+
+def _versions(
+    task: str, outlines: Mapping[str, Outline], interface: Interface
+) -> list[TaskDefinition]:
+    """The likeliest first."""
+    own_stem = plain_stem(interface.files[task])
+    found = [
+        TaskDefinition(path, name, definition, plain_stem(path) == own_stem)
+        for path, outline in outlines.items()
+        for name in interface.names_of(task)
+        for definition in _meant(task, outline.functions.get(name, []), interface)
+    ]
+    # In the template's layout, a file imports the tasks that it calls.
+    other_stems = set(map(plain_stem, interface.files.values())) - {own_stem}
+    imports = [version for version in found if _imports_a_file(version, outlines, interface)]
+    found = [version for version in found if version not in imports] or [
+        version
+        for path, outline in outlines.items()
+        if plain_stem(path) == own_stem and (version := _renamed(task, path, outline, interface))
+    ]
+    found = [version for version in found if not version.definition.is_stub] or found[:1]
+    found = [version for version in found if not version.definition.is_assigned] or found
+    # A copy pasted into another task's file is that task's helper.
+    found = [version for version in found if plain_stem(version.path) not in other_stems] or found
+    found.sort(key=lambda v: (_unlikeliness(task, v, interface), not v.is_named, len(v.path)))
+    return found
+
+
+def _meant(task: str, definitions: list[Definition], interface: Interface) -> list[Definition]:
+    """The last definition in a file counts, unless it reuses the name for something else."""
+    written = [each for each in definitions if not each.is_stub] or definitions
+    written = [each for each in written if not each.is_assigned] or written
+    wanted = len(interface.parameters[task])
+    callable_so = [
+        each
+        for each in written
+        if each.parameters is None
+        or len(each.parameters) - each.optional <= wanted <= len(each.parameters)
+    ] or written
+    named_so = [each for each in callable_so if interface.accepts(task, each.parameters)]
+    # A later one with other parameter names may be a rewrite or another function.
+    return named_so[-1:] + [each for each in callable_so[-1:] if each not in named_so]
+
+
+def _imports_a_file(
+    version: TaskDefinition, outlines: Mapping[str, Outline], interface: Interface
+) -> bool:
+    words = version.definition.text.split() if version.definition.is_assigned else []
+    stems = {plain_stem(path) for path in (*outlines, *interface.files.values())}
+    return words[:1] == ["from"] and words[1].rpartition(".")[2].casefold() in stems
+
+
+def _unlikeliness(task: str, version: TaskDefinition, interface: Interface) -> tuple[bool, bool]:
+    """Of two versions, the one with less of this is the one that the student meant."""
+    is_older = bool(OLDER_COPY.search(version.path.casefold()))
+    return is_older, not interface.accepts(task, version.definition.parameters)
+
+
+def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> TaskDefinition | None:
+    """The function that stands where the task should, under another name."""
+    is_alone = list(interface.files.values()).count(interface.files[task]) == 1
+    wanted = interface.parameters[task]
+    others = {
+        name: definitions[-1]
+        for name, definitions in outline.functions.items()
+        if name not in interface.files and definitions[-1].parameters is not None
+    }
+    by_spelling = [name for name in others if _letters(name) == _letters(task)]
+    by_names = [name for name, each in others.items() if each.parameters == wanted]
+    by_count = [name for name, each in others.items() if len(each.parameters or ()) == len(wanted)]
+    likely = by_spelling or ((by_names or by_count) if is_alone else [])
+    return TaskDefinition(path, likely[-1], others[likely[-1]], is_named=True) if likely else None
+
+
+def _letters(name: str) -> str:
+    return name.casefold().replace("_", "")
+
+
+def overlooked(
+    tasks: Iterable[str], submission: Submission, outlines: Mapping[str, Outline]
+) -> str | None:
+    """Why one of these tasks, which count as missing, may have been handed in after all."""
+    for task in tasks:
+        if submission.unreadable:
+            return submission.unreadable[0]
+        for path, outline in outlines.items():
+            if line := outline.unreachable.get(task):
+                place = submission.sources[path].place(line)
+                return f"{place} defines {task} where an import does not find it"
+        header = re.compile(rf"\b(def|function(?:[^\n=]{{0,80}}=)?)\s+{task}\s*\(")
+        for path, text in submission.documents.items():
+            if task in text and header.search(text):
+                return f"{path} appears to define {task}, but not as code that can be run"
+    return None
