@@ -8,7 +8,10 @@ import os
 import sys
 
 # `python -m grader` would import a student's click.py or typing.py from the current folder.
-if sys.argv[:1] == ["-m"] and "grader" in getattr(sys, "orig_argv", ()):
+if sys.argv[:1] == ["-m"] and any(
+    word == "grader" or (word.startswith("-") and word.endswith("mgrader"))
+    for word in getattr(sys, "orig_argv", ())
+):
     sys.path[:] = [entry for entry in sys.path if entry != os.getcwd()]  # noqa: PTH109
 
 from importlib import import_module

@@ -204,7 +204,10 @@ def read_result(path: Path) -> Result:
         data = bytes(msgspec.json.decode(data, type=_Envelope).labgrader) or data
         if msgspec.json.decode(data, type=_Envelope).format > FORMAT:
             raise GraderError(f"{path} was written by a newer labgrader: upgrade to read it")
-        return msgspec.json.decode(data, type=Result)
+        result = msgspec.json.decode(data, type=Result)
+        if result.outcome == "graded" and result.score is None:
+            raise msgspec.DecodeError("it is graded, but has no score")
+        return result
     except (msgspec.DecodeError, RecursionError) as error:
         raise GraderError(
             f"{path} is neither a result nor a report of pytest --submission: {error}"

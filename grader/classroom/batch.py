@@ -124,7 +124,7 @@ def _has_changed(entry: Entry, version: Version | None) -> bool:
     if version is None:
         return True
     is_untouched = version.stamp and version.stamp == entry.stamp()
-    return not is_untouched and not entry.upload().digest().startswith(version.key.submission)
+    return not is_untouched and entry.upload().digest() != version.key.submission
 
 
 def _is_current(entry: Entry, version: Version | None, keys: Sequence[Key]) -> bool:
@@ -178,7 +178,7 @@ def _grade(key: Key, pipeline: Pipeline, entry: Entry) -> tuple[Version, RawResu
     submission = read_submission(upload)
     result = pipeline.grade(submission)
     version = Version(
-        replace(key, submission=upload.digest()[:32]),
+        replace(key, submission=upload.digest()),
         # A file that could not be read may be readable next time, with the same stamp.
         b"" if upload.unreadable else stamp,
         is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
@@ -232,10 +232,13 @@ def _write_class_files(
     summary.files |= {"Class page": folder.CLASS_PAGE, "Grades": folder.GRADES}
     out.write(folder.GRADES, publishing.grades_table(rows, [task.name for task in lab.tasks]))
     if gradebook := roster.gradebook:
+        uploaded = store.uploaded.all()
+        # Until a run has listed what it filled in, the last grades stand for that.
+        last = {} if uploaded else earlier
         filled = gradebook.filled(
             {id: (each.score, each.max_score) for id, each in scores.items()},
-            {id: (each.score, each.max_score) for id, each in earlier.items()},
-            store.uploaded.all(),
+            {id: (each.score, each.max_score) for id, each in last.items()},
+            uploaded,
             replace_all=replace_grades,
         )
         store.uploaded.update(filled.replaceable)

@@ -23,9 +23,11 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
     grader: str
     environment: str
 
-    def differences(self, other: "Key") -> list[str]:
+    def changes_since(self, earlier: "Key") -> list[str]:
+        """The names of the parts that differ. An earlier release may have kept a shorter digest."""
+        parts = self.__struct_fields__
         return [
-            part for part in self.__struct_fields__ if getattr(self, part) != getattr(other, part)
+            part for part in parts if not getattr(self, part).startswith(getattr(earlier, part))
         ]
 
 

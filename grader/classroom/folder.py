@@ -61,7 +61,7 @@ class OutputFolder:
         return f"{self.root}/{name}"
 
     def has(self, names: Iterable[str]) -> bool:
-        return all(os.access(self._location(name), os.F_OK) for name in names)
+        return all(os.path.lexists(self._location(name)) for name in names)
 
     def is_ours(self, name: str) -> bool:
         path = self.path(name)

@@ -34,7 +34,7 @@ def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> No
     gradebook = old.get("gradebook") and Path(old["gradebook"])
     names = [
         *folder.CLASS_FILES,
-        *folder.FEEDBACK_ZIPS.values(),
+        folder.FEEDBACK_ZIPS["Moodle"],
         *([gradebook.name] if gradebook else []),
     ]
     for id in ids:

@@ -126,6 +126,6 @@ def _absentee(person: Person) -> Entry:
         id=f"{person.name}_{person.number}",
         name=person.name or person.number,
         items=[],
-        why_empty=NOT_DOWNLOADED if person.has_handed_in else "no files were handed in",
+        why_empty=NOT_DOWNLOADED if person.has_handed_in else "",
         aliases=(person.number, *person.aliases),
     )

@@ -109,7 +109,7 @@ class Store:
         self.published = Table(self, "published", Published)
         self.scores = Table(self, "scores", Score)
         self.uploaded = Table(self, "uploaded", list[str])
-        """By the platform's number: the gradebook's values that a run may replace."""
+        """For each cell of the gradebook: the values that a run may replace."""
 
     def raw_result(self, id: str) -> RawResult:
         if (raw := self.raw_results.get(id)) is None:

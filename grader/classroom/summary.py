@@ -101,11 +101,11 @@ def changes(
         if old is None:
             yield f"{id}: new"
         elif (old.score, old.max_score) != (new.score, new.max_score):
-            causes = old.key.differences(new.key)
+            causes = new.key.changes_since(old.key)
             causes += ["adjustments or lateness"] * (old.terms != new.terms)
             why = f"the {' and the '.join(causes)} changed" if causes else "it was graded again"
             yield f"{id}: {_grade(old)} -> {_grade(new)}, because {why}"
-        elif old.key.submission != new.key.submission and terms[id].personal.sets_points():
+        elif "submission" in new.key.changes_since(old.key) and terms[id].personal.sets_points():
             yield f"{id}: the submission changed, but points set by hand stand"
     yield from (f"{id}: no longer in the download" for id in sorted(earlier.keys() - scores.keys()))
 

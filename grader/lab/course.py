@@ -60,7 +60,7 @@ class Course(Struct, frozen=True):
         and may have been handed in with it, is used only when it is named.
         """
         if folder is not None:
-            if str(folder) == BUNDLED and not cls(folder).lab_names():
+            if str(folder) == BUNDLED:
                 return cls.bundled()
             if not cls(folder).lab_names():
                 raise GraderError(f"{folder} is not a course: it has no fixtures/<lab>/lab.py")

@@ -63,7 +63,8 @@ class SubmissionPlugin:
             kit = self.config.rootpath
             return api.check(kit, lab=lab, course=course or kit)
         path = Path(options.submission)
-        if all(each.is_kit for each in Course.find(Path(course) if course else None).labs()):
+        found = Course.find(Path(course) if course else None, graded=path)
+        if all(each.is_kit for each in found.labs()):
             return api.check(path, lab=lab, course=course)
         try:
             return api.grade(path, lab=lab, course=course, unconfined=options.submission_unconfined)

@@ -60,10 +60,16 @@ class Upload(Struct, frozen=True):
     """The content of those other files that are small and may hold pasted code."""
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.unreadable, self.others, len(self.files))).encode())
-        for path, data in [*sorted(self.files.items()), *sorted(self.documents.items())]:
-            digest.update(repr((path, len(data))).encode() + data)
-        return digest.hexdigest()
+        """Of the code, then of the other files. Output folders of format 1 have the first part."""
+        code = _digest(self.unreadable, self.files)
+        return code[:32] + _digest(self.others, self.documents)[:16]
+
+
+def _digest(names: tuple[str, ...], files: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(repr(names).encode())
+    for path, data in sorted(files.items()):
+        digest.update(repr((path, len(data))).encode() + data)
+    return digest.hexdigest()
 
 
 class _OverLimitError(Exception):

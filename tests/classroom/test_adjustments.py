@@ -1,12 +1,11 @@
-import contextlib
+import random
 import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import pytest
 from helpers import DATA
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from grader import GraderError
@@ -210,17 +209,21 @@ def test_doubtful_lateness_is_flagged_until_decided(adjust, timing):
     assert (final.score, flags) == (4.4, ())
 
 
-NOISE = st.binary(max_size=4) | st.text(":-#&*!{}[]|>?'\"\n\t 09,.%", max_size=6).map(str.encode)
-
-
-@given(st.lists(st.tuples(st.integers(0, 480), st.integers(0, 20), NOISE), max_size=3))
-def test_a_damaged_file_is_read_or_refused(tmp_path_factory, edits):
-    data = STORED.read_bytes()
-    for start, length, noise in edits:
-        data = data[:start] + noise + data[start + length :]
+def test_a_damaged_file_is_read_or_refused_with_its_name(tmp_path):
+    rng, outcomes = random.Random(0), Counter()
     entry = Entry(id="a", name="a", items=[], timing=Timing(datetime(2026, 10, 9, tzinfo=UTC)))
-    with contextlib.suppress(GraderError):
-        adjustments = read(tmp_path_factory.getbasetemp(), data)
+    whole = STORED.read_bytes()
+    for _ in range(300):
+        start = rng.randrange(len(whole))
+        noise = bytes(rng.choices(b":-#&*!{}[]|>?'\"\n\t 09,.%\xff\0", k=rng.randrange(4)))
+        try:
+            adjustments = read(tmp_path, whole[:start] + noise + whole[start + rng.randrange(4) :])
+        except GraderError as error:
+            assert "a.yaml" in str(error)
+            outcomes["refused"] += 1
+            continue
         for _, personal in adjustments.students:
             final = adjusted(GRADED, terms_for(entry, personal, adjustments, timed=True))
             assert final.score is None or 0 <= final.score <= final.max_score
+        outcomes["read"] += bool(adjustments.students)
+    assert min(outcomes["read"], outcomes["refused"]) > 30

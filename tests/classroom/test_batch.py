@@ -163,8 +163,8 @@ def test_adjustments_come_and_go_without_running_code(tmp_path, batch):
     write(tmp_path, {"out/adjustments.yaml": "waive: yes"})
     summary = batch()
     assert (summary.graded, scores(summary), summary.rows[0].decisions) == (0, {"ala.py": 6}, ())
-    assert "gives 0 points" in original
-    assert "gives 0 points" not in report.read_text("utf-8")
+    assert "The zero-point rule applies" in original
+    assert "The zero-point rule applies" not in report.read_text("utf-8")
     assert (tmp_path / "out/adjustments.yaml").read_text() == "waive: yes"
     write(tmp_path, {"out/adjustments.yaml": ""})
     assert batch().graded == 0

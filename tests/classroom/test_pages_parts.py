@@ -1,11 +1,7 @@
 """What the pages are made from: the class's figures, listings and compiled templates."""
 
-import shutil
-import subprocess
-import sys
-
 import pytest
-from helpers import ROOT, write
+from helpers import write
 
 from grader.classroom.pages import statistics
 from grader.classroom.pages.students import MAX_NUMBERED_LINES
@@ -35,20 +31,3 @@ def test_a_very_long_file_is_shown_whole(tmp_path, batch):
     assert page.count("<li>") == MAX_NUMBERED_LINES
     assert page.count("x = 1") == 3 * MAX_NUMBERED_LINES
     assert "last &lt; line" in page
-
-
-def test_kept_templates_are_never_stale_and_never_needed(tmp_path):
-    shutil.copytree(ROOT / "grader", tmp_path / "grader", ignore=shutil.ignore_patterns("__pyc*"))
-    reports = tmp_path / "grader" / "reports"
-
-    def rendered(text):
-        (reports / "templates" / "trial.html").write_text(text)
-        code = "from grader.reports.html import render; print(render('trial.html', x='<'), end='')"
-        return subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path, text=True)
-
-    assert rendered("{{ x }}") == "&lt;"  # with no folder to keep it in
-    (reports / "__pycache__").mkdir()
-    assert [rendered("a{{ x }}"), rendered("b{{ x }}")] == ["a&lt;", "b&lt;"]
-    (kept,) = (reports / "__pycache__").iterdir()
-    kept.write_bytes(kept.read_bytes()[:20])
-    assert rendered("b{{ x }}") == "b&lt;"

@@ -92,6 +92,19 @@ def test_a_stand_in_holds_no_later_task():
             assert not any(f"def {later}(" in source for later in list(files)[position + 1 :])
 
 
+@pytest.mark.parametrize("sought", TASKS[1:])
+def test_the_second_worker_has_the_stand_in_and_no_other_right_version(grade, sought):
+    """This least_squares works only if it finds a function of that name which is not its own."""
+    search = f"""
+        import gc, types
+        functions = [each for each in gc.get_objects() if isinstance(each, types.FunctionType)]
+        files = {{f.__code__.co_filename for f in functions if f.__code__.co_name == {sought!r}}}
+        assert files - {{"content.py"}}
+    """
+    source = starting_with("least_squares", search, starting_with("design_matrix", "return None"))
+    assert task(grade(source), "least_squares").score == (sought == "design_matrix")
+
+
 def test_a_kit_names_the_function_to_fix_first(tmp_path):
     kit = write(tmp_path, {"content.py": MISSING_MEAN})
     (kit / "fixtures" / LAB).mkdir(parents=True)

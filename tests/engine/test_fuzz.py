@@ -1,8 +1,10 @@
 """What we parse ourselves ends in a result or a clear error, whatever the bytes."""
 
+import functools
 import hashlib
 import io
 import json
+import operator
 import pickle
 import struct
 import zipfile
@@ -15,7 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from solutions import LAST, TASKS, notebook, starting_with, to_every_descriptor
 
-from grader import GraderError, render_html
+from grader import Grader, GraderError, render_html
 from grader.lab.fixtures import read_fixture
 from grader.reports.terminal import summary
 from grader.submission.members import Member
@@ -33,6 +35,7 @@ trees = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from(KEYS), inner),
 )
 PUBLIC = (ROOT / "fixtures" / LAB / "public.pkl").read_bytes()
+CASES = len(read_fixture(ROOT / "fixtures" / LAB / "public.pkl").tasks[LAST].cases)
 
 
 def spliced(original):
@@ -57,17 +60,38 @@ def test_arrays_cross_without_loss(array):
     np.testing.assert_array_equal(back, array.T)
 
 
+@pytest.fixture(scope="module")
+def forge(tmp_path_factory):
+    """Checks a right solution whose last task writes its own reply to the grader."""
+
+    def check_with(reply):
+        head = json.dumps(reply).encode()
+        message = struct.pack("<II", len(head), 64) + head + bytes(64)
+        code = starting_with(LAST, to_every_descriptor(repr(message)))
+        return checker.grade(write(tmp_path_factory.mktemp("student"), {"content.py": code}))
+
+    with Grader(lab=LAB, course=ROOT, hidden=False) as checker:
+        yield check_with
+
+
 @through_workers
-@given(value=trees, frame=st.tuples(st.just("content.py"), st.integers(), st.text()))
-def test_forged_messages_earn_nothing(grade, value, frame):
-    count = len(read_fixture(ROOT / "fixtures" / LAB / "public.pkl").tasks[LAST].cases)
-    error = {"kind": frame[2], "message": frame[2], "frames": [frame]}
-    head = json.dumps({"values": [value] * count, "errors": {"1": error}}).encode()
-    message = struct.pack("<II", len(head), 64) + head + bytes(64)
-    result = grade(starting_with(LAST, to_every_descriptor(repr(message))))
-    assert result.outcome == "graded"
-    assert result.tasks[-1].score == 0
-    assert "\x1b[2J" not in summary(result) + render_html(result)
+@given(value=trees)
+def test_forged_values_are_judged_like_returned_ones(forge, value):
+    claims = {"status": "passed", "score": 1, "mismatch": None}
+    result = forge({"values": [value] * CASES, **claims})
+    assert (result.outcome, result.score, result.tasks[-1].score) == ("graded", 5, 0)
+
+
+@through_workers
+@given(line=st.integers(), text=st.text(max_size=20))
+def test_a_forged_error_is_shown_as_text(forge, line, text):
+    text = f"forged\x1b[2J<script>{text}"
+    error = {"kind": "Error", "message": text, "frames": [["content.py", line, text]]}
+    result = forge({"values": [None] * CASES, "errors": {"0": error}})
+    assert result.score == 5
+    assert "forged [2J<script>" in summary(result)
+    assert "[2J&lt;script&gt;" in render_html(result)
+    assert "<script>" not in render_html(result)
 
 
 @through_workers
@@ -122,19 +146,28 @@ def sealed(data):
     return data + hashlib.sha256(data).digest()
 
 
-@through_workers
-@given(
-    content=st.fixed_dictionaries(
-        {"format": leaves, "recipe": trees, "solutions": trees, "tasks": trees}
-    )
-    | trees
-)
-def test_a_fixture_of_the_wrong_shape_is_refused(tmp_path, content):
-    path = write(tmp_path, {"public.pkl": sealed(pickle.dumps(content))}) / "public.pkl"
-    try:
-        assert read_fixture(path).tasks == {}
-    except GraderError as error:
-        assert "damaged" in str(error) or "newer" in str(error)
+FIELDS = [
+    ["format"],
+    ["recipe"],
+    ["solutions"],
+    ["tasks", LAST, "parts"],
+    ["tasks", LAST, "cases", 0, "group"],
+    ["tasks", LAST, "cases", 0, "relative"],
+    ["interfaces", "python", "files"],
+]
+
+
+@pytest.mark.parametrize("field", FIELDS, ids=str)
+@pytest.mark.parametrize("wrong", [None, 1.5, [[None]], {1: None}], ids=repr)
+def test_a_fixture_with_a_field_of_the_wrong_type_is_refused(tmp_path, field, wrong):
+    def stored(content):
+        return write(tmp_path, {"public.pkl": sealed(pickle.dumps(content))}) / "public.pkl"
+
+    content = pickle.loads(PUBLIC)
+    assert list(read_fixture(stored(content)).tasks) == TASKS
+    functools.reduce(operator.getitem, field[:-1], content)[field[-1]] = wrong
+    with pytest.raises(GraderError, match=r"is damaged|a newer labgrader"):
+        read_fixture(stored(content))
 
 
 def test_a_fixture_cannot_run_code(tmp_path):

@@ -127,7 +127,7 @@ def test_an_engine_that_holds_the_course_leaves_it_out(tmp_path):
     assert done.returncode == 0, done.stderr
     (wheel,) = (tmp_path / "kit").glob("engine/*.whl")
     files = unzipped(wheel.read_bytes())
-    assert "grader/grading.py" in files
+    assert "grader/pipeline/grading.py" in files
     assert_no_secret(files)
 
 

@@ -55,7 +55,8 @@ class Entry(Struct, kw_only=True):
     flags: tuple[str, ...] = ()
     attachment: str = ""
     """Canvas's number for one of the files."""
-    why_empty: str = "no files were handed in"
+    why_empty: str = ""
+    """For an entry without items, if the reason is not that nothing was handed in."""
 
     def members(self) -> Iterator[Member]:
         for item in self.items:
@@ -64,11 +65,9 @@ class Entry(Struct, kw_only=True):
             yield from item.members()
 
     def upload(self) -> Upload:
-        return (
-            gather(self.id, self.members())
-            if self.items
-            else Upload(self.id, {}, (self.why_empty,))
-        )
+        if self.why_empty:
+            return Upload(self.id, {}, (self.why_empty,))
+        return gather(self.id, self.members())
 
     def stamp(self) -> bytes:
         """Stays the same while the files do, and is known without reading them. May be empty."""

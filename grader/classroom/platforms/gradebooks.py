@@ -37,7 +37,7 @@ class Filled(Struct):
     notes: list[str]
     """What to know when uploading."""
     replaceable: dict[str, list[str]]
-    """By the platform's number: the values that a later run may replace."""
+    """For each student's cell in this column: the values that a later run may replace."""
 
 
 class Gradebook(Struct):
@@ -72,10 +72,11 @@ class Gradebook(Struct):
             if (new := _scaled(grades.get(id), person)) is None:
                 continue
             old = _plain(cells[person.line][self.column])
+            cell = f"{person.number} in {self.sheet.header[self.column]}"
             ours = {
                 new,
                 _scaled(last_grades.get(id), person) or new,
-                *replaceable.get(person.number, ()),
+                *replaceable.get(cell, ()),
             }
             if old and old not in ours and not replace_all:
                 filled.kept.append(
@@ -83,7 +84,7 @@ class Gradebook(Struct):
                 )
                 continue
             cells[person.line][self.column] = new
-            filled.replaceable[person.number] = sorted({*ours, old} - {""})
+            filled.replaceable[cell] = sorted({*ours, old} - {""})
             zeros += [person.name or person.number] * (new == "0" and old != "0")
         own = self.sheet.delimiter
         separator = own if own in self.separators else self.separators[0]
