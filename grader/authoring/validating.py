@@ -16,6 +16,7 @@ from grader.authoring.lab_source import LabSource, open_source, try_wrong
 from grader.authoring.tolerances import contradictions
 from grader.backends.octave.installation import INSTALL, find_octave
 from grader.backends.python.session import PythonSession
+from grader.backends.session import CannotGradeError
 from grader.judge.catalogue import members, reproduces
 from grader.judge.diagnosis import diagnose
 from grader.judge.runs import Raised
@@ -123,23 +124,28 @@ class _Validator:
 
     def stand_in(self, task: LoadedTask, sandbox: Sandbox) -> Finding:
         """Runs the right version that takes the place of a student's, as a worker gets it."""
+        try:
+            problems = self._stand_in_problems(task, sandbox)
+        except CannotGradeError:
+            problems = ["it cannot be loaded"]
+        remedy = "mend right/stand_in.py, or keep the task and its helpers in top-level definitions"
+        faults = [f"the stand-in for {task.name} fails ({each}): {remedy}" for each in problems]
+        return Finding(faults[:1])
+
+    def _stand_in_problems(self, task: LoadedTask, sandbox: Sandbox) -> list[str]:
         submission = submission_at(self.lab.folders.template())
         interface = self.lab.interfaces["python"]
         with closing(PythonSession(submission, self.lab, sandbox)) as session:
             outlines = session.survey(files_to_survey(submission, interface))
             session.use(find_layouts(outlines, interface).likeliest)
             next(session.with_stand_ins([task.name]))
-            problems = [
+            return [
                 verdict.mismatch.problem
                 for cases in filter(None, (task.public, task.hidden))
                 for run in [session.run(task.name, cases.calls, task.declared.seconds)]
                 for verdict in judge(task, cases, run.results, self.source.reference)
                 if verdict.mismatch
             ]
-        remedy = "mend right/stand_in.py, or keep the task and its helpers in top-level definitions"
-        return Finding(
-            [f"the stand-in for {task.name} fails ({p}): {remedy}" for p in problems[:1]]
-        )
 
     def template(self, path: Path, sandbox: Sandbox) -> Finding:
         submission = submission_at(path)

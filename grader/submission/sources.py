@@ -91,7 +91,7 @@ def read_submission(upload: Upload) -> Submission:
     for path, data in upload.files.items():
         try:
             if path.lower().endswith(".ipynb"):
-                source, documents[f"a text cell of {path}"] = _notebook(path, decode(data))
+                source, documents[f"a text or %% cell of {path}"] = _notebook(path, decode(data))
             else:
                 source = _file(path, decode(data))
         except (msgspec.DecodeError, RecursionError) as error:
@@ -113,13 +113,14 @@ def _file(path: str, text: str) -> Source:
 
 
 def _notebook(path: str, text: str) -> tuple[Source, str]:
-    """The code cells as the student sees them, and the text of the other cells."""
+    """The code cells as the student sees them, and the text of the cells that may not be run."""
     code, prose, starts, line = [], [], [], 1
     for number, cell in enumerate(msgspec.json.decode(text, type=_Notebook).cells, 1):
         content = _tidy("".join(cell.source))
-        if cell.cell_type != "code":
+        # A cell magic that we do not know may keep its cell from being run.
+        if cell.cell_type != "code" or content.lstrip().startswith("%%"):
             prose.append(content)
-        elif content:
+        if cell.cell_type == "code" and content:
             code.append(content)
             starts.append((line, number))
             line += content.count("\n") + 1

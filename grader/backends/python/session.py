@@ -94,7 +94,7 @@ class PythonSession:
         usual = [self._form(task, "ndarray", {}) for task in tasks]
         tried = [[mine or plain for mine, plain in zip(own, usual, strict=True)]]
         yield own
-        if usual not in tried:  # a result's form may follow the arguments'
+        if any(own):  # a result's form may follow the arguments'
             tried.append(usual)
             yield [None] * len(tasks)
         ways = [("ndarray", {2: 1}), ("ndarray", {1: 2}), ("ndarray", {0: 1})]

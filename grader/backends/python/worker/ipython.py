@@ -12,7 +12,7 @@ PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "writefile", "file", 
 SHELL_WORDS = r"(pip3?|conda|ls|cd|mkdir|cat|matplotlib|run|load_ext)\s+[^=\s]"
 MAGIC_LINE = re.compile(rf"%%?[a-zA-Z]|!|\?|[\w.]+\?{{1,2}}$|{SHELL_WORDS}")
 MAGIC_VALUE = re.compile(r"([\w, ]+=\s*)(?:%time\s+(.*)|!|%[a-zA-Z])")
-RUN_MAGIC = re.compile(r"""%?run\s+(?:-\w\s+)*["']?(?:[^"']*?[/\\])?([\w -]+)\.(?:py|ipynb)""")
+RUN_MAGIC = re.compile(r"""%?run\s+(?:-\w\s+)*["']?(?:[^"']*?[/\\])?([\w -]*\w)""")
 RUN_FILE = "__run_file__"
 COLAB_COMMENT = re.compile(r"(?<=Python compatibility\.\n)# %%(?:time|capture).*\n(?:#.*\n?)*")
 
