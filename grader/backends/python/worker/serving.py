@@ -100,7 +100,8 @@ class Service:
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
         # The generators have to be there to be seeded.
-        is_random = any("random" in file.text for file in self.importer.files.values())
+        paths = {statement.place[0] for statement in statements}
+        is_random = any("random" in self.importer.files[path].text for path in paths)
         libraries.preload([*modules, *["random", "numpy.random"] * is_random])
         functions = {task: task for task in plan.tasks}
         functions |= {task: location.function for task, location in plan.locations.items()}
