@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from grader.errors import GraderError
 from grader.lab.course import Course
-from grader.pipeline.engine import Pipeline, Settings
+from grader.pipeline.pipeline import Pipeline, Settings
 from grader.results import Result, redacted
 from grader.submission.sources import submission_at
 
@@ -32,14 +32,14 @@ class Grader:
         unconfined: bool = False,
         python: Location | None = None,
     ) -> None:
-        self._is_named = course is not None
+        self._is_course_named = course is not None
         self._pipeline = Pipeline(
             _settings(None, lab, course, python, hidden=hidden, unconfined=unconfined)
         )
 
     def grade(self, path: Location, *, staff: bool = False) -> Result:
         course = self._pipeline.settings.course
-        if not self._is_named and course != Course.bundled():
+        if not self._is_course_named and course != Course.bundled():
             course.refuse_unnamed(Path(path))
         return _grade_at(self._pipeline, Path(path), staff=staff)
 

@@ -12,6 +12,9 @@ from typing import IO
 
 from chardet import detect
 
+PACKAGE = Path(__file__).resolve().parent
+UNIX = 3
+"""In a zip, the system whose file modes an entry has."""
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1250", "iso8859-2")
 
 
@@ -42,15 +45,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 
-UNIX = 3
-
-
 def zipped(
     files: Mapping[str, bytes | str],
     comment: bytes = b"",
     mode: Callable[[str], int] = lambda name: 0o644,
 ) -> bytes:
-    """The same bytes for the same files, whenever it is made."""
+    """A zip of these files, with the same bytes whenever it is made."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = comment

@@ -25,6 +25,7 @@ class Hold(StrEnum):
     PYTHON_VERSION = "python_version"
     MISSING_LIBRARY = "missing_library"
     OCTAVE = "octave"
+    """It is not installed, or lacks something that MATLAB has."""
     CONFINEMENT = "confinement"
     MEMORY = "memory"
     TIME_TO_LOAD = "time_to_load"
@@ -130,7 +131,7 @@ class Plot(Struct, frozen=True, kw_only=True):
     """From left to right and from the bottom up. Stored results that lack them had these."""
     x_ticks: tuple[tuple[float, str], ...] = ()
     y_ticks: tuple[tuple[float, str], ...] = ()
-    """Each is a value and its label. Without any, the report chooses round values."""
+    """Each is a value and its label. Only results that lack the ranges have them."""
 
 
 class Environment(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Which top-level statements of a Python module a function depends on."""
+"""Python's syntax trees: what a statement sets and reads, and what a function depends on."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+BLOCKS = {"body", "handlers", "cases", "orelse", "finalbody"}
 ANY_NAME = "*"
 """Set by a statement that every function may depend on, such as `from numpy import *`."""
 
@@ -90,8 +91,9 @@ def statements_in(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """These statements and all that are nested in them. Far quicker than `ast.walk`."""
     for statement in statements:
         yield statement
-        for block in ("body", "handlers", "cases", "orelse", "finalbody"):
-            yield from statements_in(getattr(statement, block, ()))
+        for field in statement._fields:
+            if field in BLOCKS:
+                yield from statements_in(getattr(statement, field))
 
 
 def unannotated(tree: Node) -> Node:

@@ -1,34 +1,30 @@
 """`grader build`: a lab's fixtures and template, from its reference and its cases."""
 
+import ast
 import contextlib
+import inspect
 import secrets
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
+import numpy as np
 from msgspec.structs import replace
 
 from grader.authoring import history
-from grader.authoring.checks import check_source, try_on_reference
 from grader.authoring.freezing import TaskFreezer
 from grader.authoring.lab_source import LabSource, open_source
 from grader.authoring.languages import template_files
 from grader.errors import GraderError
 from grader.files import write_atomically
-from grader.lab.author_code import LabCodeError
+from grader.judge.verdicts import whole
+from grader.lab.author_code import LabCodeError, reported_at
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import Fixture, Interface, read_fixture, solution_digests, write_fixture
 from grader.lab.loaded import LoadedTask
 from grader.lab.reference import stand_in_modules
 
 
-class Built(NamedTuple):
-    public_cases: int
-    hidden_cases: int
-    notes: list[str]
-
-
-def build(folders: LabFolders, seed: int | None = None) -> Built:
-    """A new seed changes only the hidden cases."""
+def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int, list[str]]:
+    """Returns the numbers of public and of hidden cases, and any notes."""
     earlier = history.earlier_build(folders)
     seed = read_seed(folders) if seed is None else seed
     with open_source(folders) as source, lab_faults_as_errors():
@@ -43,7 +39,7 @@ def build(folders: LabFolders, seed: int | None = None) -> Built:
     interfaces, notes = history.with_history(folders, source.interfaces, earlier)
     template = template_files(folders, interfaces)
     fixture = Fixture(
-        recipe=source.recipe(),
+        cases_digest=source.cases_digest(),
         solutions=solution_digests(folders, interfaces),
         tasks=public,
         interfaces=interfaces,
@@ -55,7 +51,7 @@ def build(folders: LabFolders, seed: int | None = None) -> Built:
     write_fixture(folders.fixtures / "hidden.pkl", replace(fixture, tasks=hidden, seed=seed))
     write_fixture(folders.fixtures / "public.pkl", fixture)
     counts = [sum(len(task.cases) for task in each.values()) for each in (public, hidden)]
-    return Built(counts[0], counts[1], notes)
+    return counts[0], counts[1], notes
 
 
 @contextlib.contextmanager
@@ -90,7 +86,9 @@ def require_current(folders: LabFolders) -> None:
 def staleness(source: LabSource) -> Iterator[str]:
     folders = source.folders
     public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
-    if {public.recipe, hidden.recipe} != {source.recipe()} or hidden.seed != read_seed(folders):
+    if {public.cases_digest, hidden.cases_digest} != {
+        source.cases_digest()
+    } or hidden.seed != read_seed(folders):
         yield f"cases.py or the seed changed since the fixtures were built: {REBUILD}"
     if public.solutions != solution_digests(folders, source.interfaces):
         yield f"the reference or its stand-in changed since the fixtures were built: {REBUILD}"
@@ -116,3 +114,75 @@ def _newest(interfaces: Mapping[str, Interface]) -> dict[str, Interface]:
         )
         for language, each in interfaces.items()
     }
+
+
+def check_source(source: LabSource) -> None:
+    _refuse_stray_modules(source)
+    _check_cases(source)
+    _check_mistakes(source)
+
+
+def _check_cases(source: LabSource) -> None:
+    path = source.folders.fixtures / "cases.py"
+    if not isinstance(getattr(source.cases, "RIGHT_SOLUTIONS", 0), int):
+        raise GraderError(f"{path}: RIGHT_SOLUTIONS must be a whole number")
+    for name in (task.name for task in source.declared.tasks):
+        generator = getattr(source.cases, name, None)
+        if not callable(generator):
+            continue  # the freezer asks for it
+        if not _takes(generator, 1):
+            raise GraderError(f"{path} (task {name}): write its head as `def {name}(rng):`")
+        with reported_at(path, name):
+            cases = generator(np.random.default_rng(0))
+        if not isinstance(cases, Iterable):
+            raise GraderError(f"{path} (task {name}): yield each case as Case(argument, ...)")
+
+
+def _check_mistakes(source: LabSource) -> None:
+    for path in source.folders.mistake_files():
+        names = [
+            n.name for n in ast.parse(path.read_bytes()).body if isinstance(n, ast.FunctionDef)
+        ]
+        for mistake in (each for each in source.mistakes if each.name in names):
+            place = f"{path} (task {mistake.task}, mistake {mistake.name})"
+            if names.count(mistake.name) > 1:
+                raise GraderError(f"{place}: another function has this name; rename one")
+            parameters = source.interfaces["python"].parameters[mistake.task]
+            if not _takes(mistake.function, len(parameters)):
+                raise GraderError(
+                    f"{place}: give it the task's parameters ({', '.join(parameters)})"
+                )
+
+
+def _takes(function: Callable[..., object], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
+def _refuse_stray_modules(source: LabSource) -> None:
+    """A right version of a task, which stands in for a student's, is cut from the tasks' files."""
+    interface = source.interfaces["python"]
+    for path in sorted(source.folders.reference().glob("[!.]*.py")):
+        if path.name not in (*interface.files.values(), *interface.given):
+            raise GraderError(
+                f"{path} holds no task, or only tasks that a later file defines again: move its "
+                "code into a task's file, list it under `given` in lab.py, or remove it"
+            )
+
+
+def try_on_reference(source: LabSource, task: LoadedTask) -> None:
+    """Runs the task's check and figure on the reference's results."""
+    check, figure = task.declared.check, task.declared.figure
+    cases = [case for each in (task.public, task.hidden) if each for case in each.cases]
+    for case in cases:
+        expected = whole(case.expected)
+        if check and (problem := check(expected, expected, *case.arguments)):
+            raise GraderError(
+                f"{source.folders.fixtures / 'lab.py'} (task {task.name}): the check refuses the "
+                f"reference's own result ({problem}): mend the check or the reference"
+            )
+    if figure:
+        figure.draw(whole(cases[0].expected), *cases[0].arguments)

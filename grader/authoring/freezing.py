@@ -43,7 +43,7 @@ class TaskFreezer:
                 self._refuse(f"the group {group!r} has {lack}: yield one that is drawn from `rng`")
         frozen = FrozenTask(self._part_names(cases), cases)
         loaded = LoadedTask(self.task, (), frozen, None)
-        mistakes = self.source.mistakes_of(self.task.name)
+        mistakes = [each for each in self.source.mistakes if each.task == self.task.name]
         return replace(frozen, mistakes=[_mistake(mistake, loaded) for mistake in mistakes])
 
     def _refuse(self, problem: str, path: Path | None = None) -> NoReturn:

@@ -29,10 +29,7 @@ class LabSource(Struct, frozen=True):
     """The module `cases.py`."""
     mistakes: list[Mistake]
 
-    def mistakes_of(self, task: str) -> list[Mistake]:
-        return [mistake for mistake in self.mistakes if mistake.task == task]
-
-    def recipe(self) -> str:
+    def cases_digest(self) -> str:
         """numpy's random streams may change, so it is the drawing code that is compared."""
         return code_digest([self.folders.fixtures / "cases.py"])
 

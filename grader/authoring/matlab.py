@@ -3,8 +3,7 @@
 from itertools import takewhile
 from pathlib import Path
 
-from grader.backends.octave.outline import NOT_WRITTEN
-from grader.backends.octave.parsing import MatlabFunction, parse
+from grader.backends.octave.parsing import NOT_WRITTEN, MatlabFunction, parse
 from grader.errors import GraderError
 from grader.lab.declaration import Lab
 from grader.lab.fixtures import Interface

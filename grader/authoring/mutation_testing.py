@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from textwrap import shorten
 from typing import Literal, NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from grader.authoring.mutants import Change, changes
 from grader.authoring.validating import sandboxes
 from grader.judge.scoring import Attempt
 from grader.lab.course import LabFolders
-from grader.lab.loaded import Array, LoadedLab
+from grader.lab.loaded import LoadedLab
 from grader.lab.reference import reference_functions
 from grader.pipeline.grading import grade_submission
-from grader.pipeline.parallel import map_with_tools
+from grader.pipeline.parallel import parallel_map
 from grader.sandbox.launcher import Sandbox
 from grader.submission.sources import Source, Submission, submission_at
 from grader.syntax import needed_by
@@ -42,7 +41,7 @@ class Trial(NamedTuple):
 def mutate(folders: LabFolders) -> list[Trial]:
     """Tries every mutant of a lab that is sound."""
     trials = _Trials(folders)
-    return list(map_with_tools(trials.run, list(trials.mutants()), sandboxes()))
+    return list(parallel_map(trials.run, list(trials.mutants()), sandboxes()))
 
 
 class _Trials:
@@ -50,15 +49,6 @@ class _Trials:
         self.public, self.whole = (LoadedLab(folders, hidden=each) for each in (False, True))
         self.files = self.whole.interfaces["python"].files
         self.reference = submission_at(folders.reference())
-        self.expected = {
-            task.name: [
-                part
-                for cases in filter(None, (task.public, task.hidden))
-                for case in cases.cases
-                for part in case.expected
-            ]
-            for task in self.whole.tasks
-        }
         self._shorten_limits()
 
     def _shorten_limits(self) -> None:
@@ -99,16 +89,7 @@ class _Trials:
                 return Trial(file, change, "broke the judge")
             if (status := result.tasks[0].status if result.tasks else "error") != "passed":
                 return Trial(file, change, "stopped" if status == "timeout" else "failed")
-        return Trial(file, change, "survived", max(map(self._difference, attempts[1:])))
-
-    def _difference(self, attempt: Attempt) -> float:
-        verdicts = (verdict for phase in attempt.phases for verdict in phase.verdicts)
-        parts = [part for verdict in verdicts for part in verdict.arrays or ()]
-        return max(map(_distance, parts, self.expected[attempt.task.name]))
-
-
-def _distance(part: Array, expected: Array) -> float:
-    return float(np.abs(part - expected).max(initial=0) / (np.abs(expected).max(initial=0) or 1))
+        return Trial(file, change, "survived", max(map(Attempt.largest_error, attempts[1:])))
 
 
 def summary(trials: list[Trial]) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import math
 import time
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
 from msgspec import Struct
@@ -13,11 +15,10 @@ from msgspec import Struct
 from grader.authoring.building import REBUILD, staleness
 from grader.authoring.freezing import reference_parts
 from grader.authoring.lab_source import LabSource, open_source, try_wrong
-from grader.authoring.tolerances import contradictions
 from grader.backends.octave.installation import INSTALL, find_octave
 from grader.backends.python.session import PythonSession
 from grader.backends.session import CannotGradeError
-from grader.judge.catalogue import members, reproduces
+from grader.judge.catalogue import family_results, reproduces
 from grader.judge.diagnosis import diagnose
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt
@@ -27,10 +28,10 @@ from grader.lab.course import LabFolders
 from grader.lab.fixtures import RAISED
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
 from grader.pipeline.grading import grade_submission
-from grader.pipeline.parallel import core_count, map_with_tools
+from grader.pipeline.parallel import core_count, parallel_map
 from grader.reports.wording import points
 from grader.sandbox.launcher import Sandbox
-from grader.submission.layout import files_to_survey, find_layouts
+from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import Submission, submission_at
 from grader.submission.upload import gather_path
 from grader.values import thaw
@@ -75,7 +76,7 @@ def validate(folders: LabFolders) -> Validation:
             *(partial(validator.speed, task) for task in validator.lab.tasks),
             *(partial(validator.mistake, mistake) for mistake in source.mistakes),
         ]
-        findings = list(map_with_tools(lambda sandbox, check: check(sandbox), checks, sandboxes()))
+        findings = list(parallel_map(lambda sandbox, check: check(sandbox), checks, sandboxes()))
         findings.append(Finding(list(contradictions(source, validator.lab))))
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
@@ -136,7 +137,7 @@ class _Validator:
         submission = submission_at(self.lab.folders.template())
         interface = self.lab.interfaces["python"]
         with closing(PythonSession(submission, self.lab, sandbox)) as session:
-            outlines = session.survey(files_to_survey(submission, interface))
+            outlines = session.outline_files(files_to_outline(submission, interface))
             session.use(find_layouts(outlines, interface).likeliest)
             next(session.with_stand_ins([task.name]))
             return [
@@ -175,7 +176,9 @@ class _Validator:
             results = [try_wrong(mistake.function, case.frozen.arguments) for case in cases.cases]
             if not _is_current(task, cases, mistake.name, thaw(results)):
                 faults.append(f"its {kind} results differ from the frozen ones: {REBUILD}")
-            values = [Raised("error", "") if r == RAISED else members(thaw(r))[0] for r in results]
+            values = [
+                Raised("error", "") if r == RAISED else family_results(thaw(r))[0] for r in results
+            ]
             phases.append(judge(task, cases, values, self.source.reference))
             if not any(verdict.mismatch for verdict in phases[-1]):
                 faults.append(f"it passes every {kind} case: add a case that exposes it")
@@ -216,3 +219,53 @@ def _lacks_runtime(submission: Submission) -> bool:
 def _is_current(task: LoadedTask, cases: CaseSet, name: str, values: list[Any]) -> bool:
     triples = zip(cases.cases, values, thaw(cases.mistakes[name]), strict=True)
     return all(reproduces(task, case, value, frozen) for case, value, frozen in triples)
+
+
+SHARE_OF_ALLOWED = 0.1
+"""Of its tolerance, a task's results are off by this much in the trial."""
+
+
+def contradictions(source: LabSource, lab: LoadedLab) -> Iterator[str]:
+    """Runs the reference with one task slightly off, and reports the callers that then fail."""
+    functions = vars(source.reference)
+    for callee in lab.tasks:
+        error = SHARE_OF_ALLOWED * _tightest(callee)
+        for caller in lab.tasks:
+            if callee.name not in caller.needs or not _tightest(caller) < error < np.inf:
+                continue
+            function = functions[caller.name]
+            inexact = _scaled(functions[callee.name], 1 + error)
+            with mock.patch.dict(getattr(function, "__globals__", {}), {callee.name: inexact}):
+                results = [try_wrong(function, each) for each in caller.public.calls.arguments]
+            if any(each.mismatch for each in judge(caller, caller.public, thaw(results), None)):
+                yield (
+                    f"the tolerances of {callee.name} and {caller.name} contradict each other: a "
+                    f"{callee.name} that is off by {error:.0e} passes, and makes {caller.name} "
+                    "fail; tighten the first or loosen the second in cases.py"
+                )
+
+
+def _tightest(task: LoadedTask) -> float:
+    """The smallest error that a case allows, as a share of its result's size."""
+    if task.declared.check or task.declared.objective:
+        return np.inf
+    shares = [
+        allowed.max() / abs(part).max()
+        for case in task.public.cases
+        for part, allowed in zip(case.expected, case.allowed, strict=True)
+        if part.any() and (part % 1).any()  # whole numbers are counts, which nobody rounds
+    ]
+    return float(min(shares, default=np.inf))
+
+
+def _scaled(function: Callable[..., Any], factor: float) -> Callable[..., Any]:
+    def scale(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(scale, value))
+        return (
+            value * factor
+            if np.asarray(value).dtype.kind == "f" and not isinstance(value, list)
+            else value
+        )
+
+    return lambda *arguments, **keywords: scale(function(*arguments, **keywords))

@@ -8,8 +8,8 @@ from importlib import metadata
 
 from grader import __version__
 from grader.errors import GraderError
-from grader.files import zipped
-from grader.lab.course import FOLDERS, KIT_DECLARATION, PACKAGE
+from grader.files import PACKAGE, zipped
+from grader.lab.course import FOLDERS, KIT_DECLARATION
 
 NAME = "labgrader"
 WHEEL = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

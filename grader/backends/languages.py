@@ -11,7 +11,7 @@ from grader.backends.session import CannotGradeError, Session
 from grader.lab.loaded import LoadedLab
 from grader.results import Hold
 from grader.sandbox.launcher import Sandbox
-from grader.submission.layout import files_to_survey, find_layouts
+from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import Submission
 
 BACK_ENDS: dict[str, Callable[[Submission, LoadedLab, Sandbox], Session]] = {
@@ -51,6 +51,6 @@ def _has_solution(submission: Submission, language: str, lab: LoadedLab, sandbox
     """Whether the files in this language define a task, and not just as a stub."""
     submission, interface = _in_language(submission, language), lab.interfaces[language]
     with closing(BACK_ENDS[language](submission, lab, sandbox)) as session:
-        outlines = session.survey(files_to_survey(submission, interface))
+        outlines = session.outline_files(files_to_outline(submission, interface))
     tasks = find_layouts(outlines, interface).likeliest.definitions.values()
     return not all(task.definition.is_stub for task in tasks)

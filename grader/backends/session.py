@@ -1,4 +1,4 @@
-"""What the pipeline asks of a language's back end, and the plain records that it gets back."""
+"""What the pipeline asks of a language's back end, and the errors that back ends share."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,14 +29,14 @@ class Session(Protocol):
     versions: dict[str, str]
     """Of the interpreter and its libraries."""
 
-    def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+    def outline_files(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         """Outlines the files without running them. Each path has its given versions, if any."""
 
     def use(self, layout: Layout) -> dict[str, list[str]]:
         """Later runs use this layout. Returns the other tasks that each task may call."""
 
     def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
-        """Puts in right versions of these tasks and of no other, once in each form that may fit."""
+        """Puts in right versions of these tasks only, and yields for each form that may fit."""
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run: ...
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.backends.octave.installation import find_octave
-from grader.lab.course import FOLDERS, PACKAGE
+from grader.files import PACKAGE
+from grader.lab.course import FOLDERS
 from grader.lab.loaded import LoadedLab
 
 INSTALL_RECORDS = (".dist-info", ".egg-info", ".egg")
@@ -38,7 +39,7 @@ def current_keys(lab: LoadedLab, python: str, level: str) -> list[Key]:
     """
     grader, environment = _grader_digest(), _environment_digest(python)
     levels = dict.fromkeys((level, "none"))
-    return [Key("", lab.fingerprint, grader, f"{environment} {each}") for each in levels]
+    return [Key("", lab.digest, grader, f"{environment} {each}") for each in levels]
 
 
 def _grader_digest() -> str:

@@ -30,9 +30,9 @@ def lab_of_class(
     """The named lab, else the one that the changed files suggest, else the last run's."""
     if last and last not in course.lab_names():
         raise GraderError(f"{out} holds the grades of {last}: give its course as --course")
-    is_telling = not named and (not last or len(changed) > SAMPLE)
+    should_guess = not named and (not last or len(changed) > SAMPLE)
     texts = map(Submission.names_and_code, _sample(changed))
-    suggested = likeliest_lab(course, texts) if is_telling else None
+    suggested = likeliest_lab(course, texts) if should_guess else None
     name = course.lab(named or suggested or last).name
     if last not in (None, name):
         raise GraderError(f"{out} holds the grades of {last}, not {name}: change --out")

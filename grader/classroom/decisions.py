@@ -30,25 +30,27 @@ TOPIC_OF_HOLD = {
 }
 
 
-class Decision(Struct, frozen=True, order=True):
+class PendingDecision(Struct, frozen=True, order=True):
     topic: Topic
     text: str
 
 
-def pending_decisions(result: Result, terms: StudentAdjustments) -> Iterator[Decision]:
+def pending_decisions(result: Result, adjustments: StudentAdjustments) -> Iterator[PendingDecision]:
     """For a result with the staff's adjustments applied. Points set by hand settle most."""
     if result.outcome == "grader_error":
-        yield Decision(Topic.GRADER_ERROR, result.reason or "")
+        yield PendingDecision(Topic.GRADER_ERROR, result.reason or "")
     elif result.hold:
-        yield Decision(TOPIC_OF_HOLD.get(result.hold, Topic.GRADING_MACHINE), result.reason or "")
-        if terms.personal.decision == "accept" and not result.tasks:
-            yield Decision(
+        yield PendingDecision(
+            TOPIC_OF_HOLD.get(result.hold, Topic.GRADING_MACHINE), result.reason or ""
+        )
+        if adjustments.section.decision == "accept" and not result.tasks:
+            yield PendingDecision(
                 Topic.FILES, "none of its code ran, so there is nothing to accept: set code"
             )
-    if not terms.personal.sets_points():
+    if not adjustments.section.sets_points():
         for violation in result.violations[:1]:
-            yield Decision(Topic.ZERO_RULE, f"0 by the zero-point rule: {violation.message}")
+            yield PendingDecision(Topic.ZERO_RULE, f"0 by the zero-point rule: {violation.message}")
         for task in result.tasks:
             if task.status == "timeout":
-                yield Decision(Topic.TIMEOUT, f"{task.name} ran out of time")
-    yield from (Decision(Topic.PLATFORM, flag) for flag in terms.flags)
+                yield PendingDecision(Topic.TIMEOUT, f"{task.name} ran out of time")
+    yield from (PendingDecision(Topic.PLATFORM, flag) for flag in adjustments.flags)

@@ -16,9 +16,12 @@ DATABASE, WRITTEN = ".labgrader.sqlite", ".labgrader-written"
 FEEDBACK, STUDENTS = "feedback", "students"
 GRADES, CLASS_PAGE, SIMILAR_PAGE = "grades.csv", "index.html", "similar.html"
 ADJUSTMENTS = "adjustments.yaml"
-FEEDBACK_ZIPS = {"Moodle": "moodle-feedback.zip", "Canvas": "canvas-feedback.zip"}
 CLASS_FILES = (GRADES, CLASS_PAGE, SIMILAR_PAGE)
-OWN_NAMES = (FEEDBACK, STUDENTS, ADJUSTMENTS, *CLASS_FILES, *FEEDBACK_ZIPS.values())
+OWN_NAMES = (FEEDBACK, STUDENTS, ADJUSTMENTS, *CLASS_FILES)
+
+
+def feedback_zip(platform: str) -> str:
+    return f"{platform.lower()}-feedback.zip"
 
 
 def report_file(id: str) -> str:
@@ -33,7 +36,7 @@ def code_file(id: str) -> str:
     return f"{STUDENTS}/{id}/code.html"
 
 
-def student_files(id: str) -> tuple[str, ...]:
+def files_about(id: str) -> tuple[str, ...]:
     return report_file(id), result_file(id), code_file(id)
 
 
@@ -86,9 +89,9 @@ class OutputFolder:
         with replacing(self.path(name)) as file:
             yield file
             file.flush()
-            self.claim(Path(file.name))
+            self.mark_as_ours(Path(file.name))
 
-    def claim(self, path: Path) -> None:
+    def mark_as_ours(self, path: Path) -> None:
         """Lists this file's content as ours."""
         if (digest := _digest(path)) not in self._written:
             self._written.add(digest)

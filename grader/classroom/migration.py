@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from grader.classroom import folder
 from grader.classroom.folder import OutputFolder
 from grader.classroom.options import Options
-from grader.classroom.store import LastRun, Store
+from grader.classroom.store import FORMAT, LastRun, Store
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import BUNDLED, Course
@@ -34,17 +34,17 @@ def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> No
     gradebook = old.get("gradebook") and Path(old["gradebook"])
     names = [
         *folder.CLASS_FILES,
-        folder.FEEDBACK_ZIPS["Moodle"],
+        folder.feedback_zip("Moodle"),
         *([gradebook.name] if gradebook else []),
     ]
     for id in ids:
         out.path(f"{folder.STUDENTS}/{id}/code.json").unlink(missing_ok=True)
-        names += folder.student_files(id)
+        names += folder.files_about(id)
     # Nothing tells which of these a person has edited, so all are copied before any is replaced.
     for name in (name for name in names if out.path(name).is_file()):
         if not out.has([f"{COPIES}/{name}"]):
             write_atomically(out.path(f"{COPIES}/{name}"), out.path(name).read_bytes())
-        out.claim(out.path(name))
+        out.mark_as_ours(out.path(name))
     options = Options(lab=old.get("lab"), gradebook=gradebook, column=old.get("column"))
     if old.get("adjustments"):
         options = replace(options, adjustments=(Path(old["adjustments"]),))
@@ -52,14 +52,14 @@ def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> No
     store.write("REPLACE INTO scores SELECT * FROM marks")
     store.write("DELETE FROM marks")
     store.write("DELETE FROM records")
-    store.set_format()
+    store.write(f"PRAGMA user_version = {FORMAT}")
     store.commit()
 
 
 def _require_same_course(store: Store, lab: str, course: Course) -> None:
     used = {msgpack.decode(data)["key"][1] for (data,) in store.read("SELECT data FROM marks")}
     has_lab = lab in course.lab_names()
-    if not has_lab or used - {LoadedLab(course.lab(lab), hidden=False).fingerprint}:
+    if not has_lab or used - {LoadedLab(course.lab(lab), hidden=False).digest}:
         raise GraderError(
             f"{store.path.parent} is from a release that did not remember its course: give "
             f"--course once, with the folder or with {BUNDLED}"

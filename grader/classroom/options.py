@@ -1,7 +1,6 @@
 """The options that an output folder remembers, so that leaving one out moves no grade."""
 
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,38 +26,30 @@ def with_remembered(given: Options, last: Options, graded: Path) -> tuple[Option
     """The options of this run, with absolute paths and a course, and notes on remembered ones."""
     notes = []
 
-    def chosen(
-        option: str, now: Sequence[Path | None], before: Sequence[Path | None]
-    ) -> list[Path]:
-        if any(now):
-            return [_absolute(path) for path in now if path]
-        for path in filter(None, before):
-            if str(path) != BUNDLED and not path.exists():
-                raise GraderError(f"{path}, the last run's --{option}, is gone: give --{option}")
-            notes.append(f"As in the last run, --{option} is {path}")
-        return list(filter(None, before))
+    def remembered(option: str, path: Path | None) -> Path | None:
+        if path and str(path) != BUNDLED and not path.exists():
+            raise GraderError(f"{path}, the last run's --{option}, is gone: give --{option}")
+        notes.extend([f"As in the last run, --{option} is {path}"] if path else [])
+        return path
 
-    remembered = [] if given.course else chosen("course", [], [last.course])
-    course = Course.find(given.course or next(iter(remembered), None), graded=graded)
+    course = Course.find(given.course or remembered("course", last.course), graded=graded)
     is_bundled = course == Course.bundled()
+    python = given.python and Path(shutil.which(given.python) or given.python)
+    files = [*map(_absolute, given.adjustments)] or [
+        remembered("adjustments", path) for path in last.adjustments
+    ]
     options = Options(
         lab=given.lab,
         course=Path(BUNDLED) if is_bundled else course.root,
         is_course_named=bool(given.course) or last.is_course_named or not is_bundled,
-        python=next(iter(chosen("python", [_found(given.python)], [last.python])), None),
-        gradebook=next(iter(chosen("gradebook", [given.gradebook], [last.gradebook])), None),
+        python=_absolute(python) or remembered("python", last.python),
+        gradebook=_absolute(given.gradebook) or remembered("gradebook", last.gradebook),
         column=given.column or last.column,
-        adjustments=tuple(
-            dict.fromkeys(chosen("adjustments", given.adjustments, last.adjustments))
-        ),
+        adjustments=tuple(dict.fromkeys(filter(None, files))),
     )
     return options, notes
 
 
-def _absolute(path: Path) -> Path:
+def _absolute(path: Path | None) -> Path | None:
     """A link keeps its name: that is how a virtual environment's Python is recognised."""
-    return path.parent.resolve() / path.name
-
-
-def _found(program: Path | None) -> Path | None:
-    return program and Path(shutil.which(program) or program)
+    return path and path.parent.resolve() / path.name

@@ -5,17 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from grader.classroom.adjustments.applying import StudentAdjustments, terms_for
+from grader.classroom.adjustments.applying import StudentAdjustments, adjustments_for
 from grader.classroom.adjustments.lateness import Policy
 from grader.classroom.adjustments.reading import StudentSection, read_adjustments
-from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES
+from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES, feedback_zip
 from grader.classroom.options import Options
-from grader.classroom.platforms import canvas, moodle
+from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.entries import Entry, give_safe_ids
-from grader.classroom.platforms.gradebooks import Gradebook, Person, exact, join
-from grader.classroom.platforms.sheets import read_sheet
+from grader.classroom.platforms.gradebooks import Gradebook, Person, join
+from grader.classroom.platforms.sheets import folded, read_sheet
 from grader.errors import GraderError
 from grader.lab.loaded import LoadedLab
+from grader.reports.wording import exact
 
 NOT_DOWNLOADED = (
     "the gradebook says that it was handed in, but the download lacks it: download the "
@@ -27,7 +28,7 @@ FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 class Roster(Struct, frozen=True):
     entries: list[Entry]
     """With those who are not in the download, but were given points or did hand in."""
-    terms: dict[str, StudentAdjustments]
+    adjustments: dict[str, StudentAdjustments]
     gradebook: Gradebook | None
     absent: list[str]
     notes: list[str]
@@ -48,18 +49,18 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
     everyone = [*entries, *(entry for _, entry in absentees)]
     if absentees:
         give_safe_ids([entry for _, entry in absentees], taken=[entry.id for entry in entries])
-    personal = adjustments.assigned(everyone)
+    sections = adjustments.assigned(everyone)
     for person, entry in absentees:
-        own = personal.get(entry.id)
+        own = sections.get(entry.id)
         if person.has_handed_in or (own and (own.sets_points() or own.decision == "zero")):
             person.entry = entry
             entries = [*entries, entry]
     if adjustments.late:
-        _check_dates(adjustments.late, everyone, personal)
+        _check_dates(adjustments.late, everyone, sections)
     timed = any(entry.timing.submitted for entry in entries)
     nothing = StudentSection()
-    terms = {
-        entry.id: terms_for(entry, personal.get(entry.id, nothing), adjustments, timed=timed)
+    by_id = {
+        entry.id: adjustments_for(entry, sections.get(entry.id, nothing), adjustments, timed=timed)
         for entry in entries
     }
     notes = []
@@ -69,35 +70,36 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
             "Moodle's worksheet (--gradebook) have them."
         )
     absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
-    return Roster(entries, terms, gradebook, absent, notes, files or [out / ADJUSTMENTS])
+    return Roster(entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS])
 
 
 def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:
-    sheet = read_sheet(path, lambda cells: moodle.is_header(cells) or canvas.is_header(cells))
+    platforms = WITH_UPLOADS.values()
+    sheet = read_sheet(path, lambda cells: any(each.is_header(cells) for each in platforms))
     if sheet is None:
         raise GraderError(
             f"{path} is neither a Moodle grading worksheet (English or Polish, with an Identifier "
             "column) nor a Canvas gradebook (with Student and ID columns): download it again"
         )
-    if sheet.column(*moodle.IDENTIFIER) is not None:
-        return moodle.read_worksheet(sheet)
-    return canvas.read_gradebook(sheet, column, titles)
+    platform = next(each for each in platforms if each.is_header(list(map(folded, sheet.header))))
+    gradebook: Gradebook = platform.read_gradebook(sheet, column, titles)
+    return gradebook
 
 
 def _check_name(gradebook: Path, out: Path) -> None:
     """The filled copy has the same name, in the output folder."""
     if gradebook.parent == out.resolve():
         raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
-    if gradebook.name.lower() in OWN_NAMES:
+    if gradebook.name.lower() in (*OWN_NAMES, *map(feedback_zip, WITH_UPLOADS)):
         raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
 
 
-def _check_dates(policy: Policy, entries: list[Entry], personal: dict[str, StudentSection]) -> None:
+def _check_dates(policy: Policy, entries: list[Entry], sections: dict[str, StudentSection]) -> None:
     """A slip in a year or a month would otherwise take everyone's points."""
     deadline = policy.local(policy.deadline)
     delays = []
     for entry in entries:
-        own = personal.get(entry.id, StudentSection())
+        own = sections.get(entry.id, StudentSection())
         if isinstance(own.extension, datetime) and policy.local(own.extension) < deadline:
             raise GraderError(
                 f"the extension of {entry.name}, {own.extension:%Y-%m-%d}, is before the deadline, "

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from grader.classroom.adjustments.applying import StudentAdjustments
-from grader.classroom.decisions import Decision, Topic, pending_decisions
+from grader.classroom.decisions import PendingDecision, Topic, pending_decisions
 from grader.results import Outcome, Result, Status, TaskResult
 
 
@@ -34,23 +34,23 @@ class Row(Struct, frozen=True):
     max_score: float
     earned: float
     tasks: tuple[TaskRow, ...] = ()
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[PendingDecision, ...] = ()
     is_adjusted: bool = False
     sketch: bytes = b""
-    """The code's fingerprints, for finding similar submissions."""
+    """Hashes of the code's runs of tokens, for finding similar submissions."""
 
 
-def row_of(id: str, result: Result, terms: StudentAdjustments, sketch: bytes) -> Row:
+def row_of(id: str, result: Result, adjustments: StudentAdjustments, sketch: bytes) -> Row:
     """`result` has the staff's adjustments applied."""
     return Row(
         id,
-        terms.name,
+        adjustments.name,
         result.outcome,
         result.score,
         result.max_score,
         result.earned,
         tasks=tuple(map(_task_row, result.tasks)),
-        decisions=tuple(pending_decisions(result, terms)),
+        decisions=tuple(pending_decisions(result, adjustments)),
         is_adjusted=bool(result.adjustments),
         sketch=sketch,
     )
@@ -70,7 +70,7 @@ def _task_row(task: TaskResult) -> TaskRow:
     )
 
 
-def by_cause(rows: Iterable[Row]) -> list[tuple[Decision, list[Row]]]:
+def by_cause(rows: Iterable[Row]) -> list[tuple[PendingDecision, list[Row]]]:
     """Each cause once, with everyone whom it concerns: by topic, and the commonest first."""
     students = defaultdict(list)
     for row in rows:

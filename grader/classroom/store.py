@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, Struct, field, msgpack
 
 from grader.classroom.cache_keys import Key
 from grader.classroom.folder import DATABASE
@@ -24,7 +24,7 @@ from grader.submission.sources import Submission
 Value = TypeVar("Value")
 
 FORMAT = 2
-TABLES = ("runs", "versions", "raw_results", "published", "scores", "uploaded")
+TABLES = ("runs", "provenances", "raw_results", "published", "scores", "replaceable_cells")
 COMMIT_SECONDS = 0.1
 LOCK_SECONDS = 1
 
@@ -34,7 +34,7 @@ class LastRun(Struct, frozen=True):
     is_finished: bool = True
 
 
-class Version(Struct, frozen=True):
+class Provenance(Struct, frozen=True):
     """What a raw result was made from."""
 
     key: Key
@@ -49,13 +49,13 @@ class RawResult(Struct, frozen=True):
     result: Result
     submission: Submission
     sketch: bytes
-    """The code's fingerprints, for finding similar submissions."""
+    """Hashes of the code's runs of tokens, for finding similar submissions."""
 
 
 class Published(Struct, frozen=True):
-    """Says that a student's files were made from their raw result, with these terms."""
+    """Says that a student's files were made from their raw result, with these adjustments."""
 
-    terms: bytes
+    adjustments_digest: bytes
     row: Row
 
 
@@ -63,7 +63,7 @@ class Score(Struct, frozen=True):
     """A student's grade at the end of the last run that finished."""
 
     key: Key
-    terms: bytes
+    adjustments_digest: bytes = field(name="terms")
     score: float | None
     max_score: float
 
@@ -104,11 +104,11 @@ class Store:
         self._database: sqlite3.Connection | None = None
         self._committed = 0.0
         self.runs = Table(self, "runs", LastRun)
-        self.versions = Table(self, "versions", Version)
+        self.provenances = Table(self, "provenances", Provenance)
         self.raw_results = Table(self, "raw_results", RawResult)
         self.published = Table(self, "published", Published)
         self.scores = Table(self, "scores", Score)
-        self.uploaded = Table(self, "uploaded", list[str])
+        self.replaceable_cells = Table(self, "replaceable_cells", list[str])
         """For each cell of the gradebook: the values that a run may replace."""
 
     def raw_result(self, id: str) -> RawResult:
@@ -127,18 +127,14 @@ class Store:
 
     def write(self, statement: str, rows: Iterable[tuple[Any, ...]] = ((),)) -> None:
         with self._open() as database:
-            database.executemany(statement, rows)
+            for row in rows:
+                database.execute(statement, row)
 
     def commit(self, *, only_if_due: bool = False) -> None:
         if not only_if_due or time.monotonic() - self._committed > COMMIT_SECONDS:
             with self._open() as database:
                 database.commit()
             self._committed = time.monotonic()
-
-    def set_format(self) -> None:
-        """In one transaction with the changes of a migration."""
-        with self._open() as database:
-            database.execute(f"PRAGMA user_version = {FORMAT}")
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

@@ -91,7 +91,7 @@ class ClassResults(Sequence[Result]):
 def changes(
     earlier: Mapping[str, Score],
     scores: Mapping[str, Score],
-    terms: Mapping[str, StudentAdjustments],
+    adjustments: Mapping[str, StudentAdjustments],
 ) -> Iterator[str]:
     """A sentence on each score that moved, or that did not although the work is new."""
     if not earlier:
@@ -102,10 +102,14 @@ def changes(
             yield f"{id}: new"
         elif (old.score, old.max_score) != (new.score, new.max_score):
             causes = new.key.changes_since(old.key)
-            causes += ["adjustments or lateness"] * (old.terms != new.terms)
+            causes += ["adjustments or lateness"] * (
+                old.adjustments_digest != new.adjustments_digest
+            )
             why = f"the {' and the '.join(causes)} changed" if causes else "it was graded again"
             yield f"{id}: {_grade(old)} -> {_grade(new)}, because {why}"
-        elif "submission" in new.key.changes_since(old.key) and terms[id].personal.sets_points():
+        elif (
+            "submission" in new.key.changes_since(old.key) and adjustments[id].section.sets_points()
+        ):
             yield f"{id}: the submission changed, but points set by hand stand"
     yield from (f"{id}: no longer in the download" for id in sorted(earlier.keys() - scores.keys()))
 

@@ -1,6 +1,5 @@
 """The `grader` command. A command imports what loads numpy only when it runs, to start quickly."""
 
-import gc
 import os
 import sys
 from typing import NoReturn
@@ -9,11 +8,11 @@ import click
 
 from grader import __version__
 from grader.cli import author, instructor, student
+from grader.cli.common import GRADER_FAILED
 from grader.errors import GraderError
 from grader.reports.wording import inert
 from grader.student.console import prepare_console
 
-GRADER_FAILED = 3
 INTERRUPTED = 130
 
 
@@ -31,11 +30,8 @@ for module in (student, instructor, author):
 def main() -> NoReturn:
     # The judge's arrays are small, and a thread pool for them only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
     prepare_console()
-    status = _run()
-    gc.freeze()  # spares the last collection
-    sys.exit(status)
+    sys.exit(_run())
 
 
 def _run() -> int:

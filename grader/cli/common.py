@@ -10,6 +10,7 @@ from grader.files import write_atomically
 from grader.reports.terminal import summary
 from grader.results import Result, to_json
 
+GRADER_FAILED = 3
 PATH = click.Path(path_type=Path)
 RESULT_START = re.compile(rb'\{\s*"format": ?\d+,\s*"lab"')
 REPORT_START = re.compile(rb"<!doctype html>.*<footer>labgrader ", re.DOTALL)

@@ -31,7 +31,7 @@ def grade(path: Path, json_file: Path | None, html_file: Path | None, **options:
 
     result = api.grade(path, **options)
     common.show(result, json_file, html_file)
-    return 3 if result.outcome == "grader_error" else 0
+    return common.GRADER_FAILED if result.outcome == "grader_error" else 0
 
 
 @click.command("pytest", context_settings={"ignore_unknown_options": True})
@@ -85,7 +85,7 @@ def batch(path: Path, out: Path, **options: Any) -> int:
     with _progress_bar() as progress:
         summary = api.batch(path, out, progress=progress, **options).summary
     click.echo("\n".join(map(inert, summary.lines())))
-    return 3 if summary.has_grader_errors() else 0
+    return common.GRADER_FAILED if summary.has_grader_errors() else 0
 
 
 @click.command()
@@ -189,7 +189,7 @@ def export(
     from grader.hosting.bundle import write_bundle
 
     found = Course.find(course)
-    found.require_named(is_named=course is not None)
+    found.require_named(is_course_named=course is not None)
     memory = write_bundle(found.lab(lab), out, library)
     click.echo(f"Upload {out} as the autograder in {platform.title()}. It holds the answers.")
     click.echo(

@@ -31,22 +31,22 @@ def check(
         return 0
     result = api.check(path, **options)
     common.show(result, json_file, html_file)
-    return 3 if result.outcome == "grader_error" else int(not result.full_marks)
+    return common.GRADER_FAILED if result.outcome == "grader_error" else int(not result.full_marks)
 
 
 def _watch(
     path: Path, json_file: Path | None, html_file: Path | None, options: dict[str, Any]
 ) -> None:
 
-    from grader.student.watching import verdicts
+    from grader.student.watching import results_on_save
 
-    with suppress(KeyboardInterrupt), closing(verdicts(path, **options)) as stream:
-        for verdict in stream:
+    with suppress(KeyboardInterrupt), closing(results_on_save(path, **options)) as stream:
+        for result in stream:
             click.clear()
-            if isinstance(verdict, Exception):
-                click.secho(inert(str(verdict)), fg="yellow")
+            if isinstance(result, Exception):
+                click.secho(inert(str(result)), fg="yellow")
             else:
-                common.show(verdict, json_file, html_file)
+                common.show(result, json_file, html_file)
             now = time.strftime("%H:%M:%S")
             click.secho(f"\nChecked at {now}. Save to check again; Ctrl+C stops.\n", dim=True)
 
@@ -68,7 +68,7 @@ def pack(path: Path, **options: Any) -> int:
     click.secho(inert(f"Wrote {packed.path}"), bold=True)
     for warning in packed.warnings:
         click.secho(inert(f"Warning: {warning}"), fg="red", bold=True)
-    return 3 if packed.result.outcome == "grader_error" else 0
+    return common.GRADER_FAILED if packed.result.outcome == "grader_error" else 0
 
 
 COMMANDS = [check, pack]

@@ -1,6 +1,7 @@
-"""What runs in Gradescope's container. `home` is its /autograder folder."""
+"""What the bundle's scripts run in Gradescope's container. `home` is its /autograder folder."""
 
 import contextlib
+import sys
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ from grader.backends.python.program import python_program
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import Course
-from grader.pipeline.engine import Pipeline, Settings
+from grader.pipeline.pipeline import Pipeline, Settings
 from grader.reports.feedback import feedback_for
 from grader.reports.gradescope import results_json
 from grader.reports.terminal import summary
@@ -80,3 +81,11 @@ def _confined_pipeline(home: Path) -> Pipeline:
 def _log(result: Result) -> None:
     """Gradescope shows this to staff alone."""
     click.echo(f"{summary(result)}\n{feedback_for(result).environment}")
+
+
+if __name__ == "__main__":
+    action, home = sys.argv[1:]
+    try:
+        {"grade": grade, "verify": verify}[action](Path(home).resolve())
+    except GraderError as error:
+        sys.exit(f"grader: {error}")

@@ -25,27 +25,27 @@ GAP_FACTOR = 2
 DIVERGED = 1e6
 
 
-class Signature(NamedTuple):
+class MistakeResult(NamedTuple):
     """What a mistake returns for one case, and how near to that a match must be."""
 
     value: Any
     parts: list[tuple[Array, Array]] | None
-    family: Sequence["Signature"] = ()
+    family: Sequence["MistakeResult"] = ()
 
 
-def members(value: Any) -> list[Any]:
+def family_results(value: Any) -> list[Any]:
     """A family's results for one case, or a single mistake's one."""
     return value[ANY_OF] if isinstance(value, dict) and ANY_OF in value else [value]
 
 
-def signature(task: LoadedTask, case: LoadedCase, value: Any) -> Signature:
-    if (family := members(value))[0] is not value:
-        return Signature(value, None, [signature(task, case, member) for member in family])
+def mistake_result(task: LoadedTask, case: LoadedCase, value: Any) -> MistakeResult:
+    if (family := family_results(value))[0] is not value:
+        return MistakeResult(value, None, [mistake_result(task, case, member) for member in family])
     parts = []
     for index, part in enumerate(split(value, len(task.parts)) or [None]):
         found = as_numbers(part)
         if found is None:
-            return Signature(value, None)
+            return MistakeResult(value, None)
         expected = case.expected[index]
         shaped = in_shape(found, expected.shape)
         slack = SLACK_OF_SIZE * np.abs(found[np.isfinite(found)]).max(initial=0)
@@ -54,21 +54,21 @@ def signature(task: LoadedTask, case: LoadedCase, value: Any) -> Signature:
             distance = np.nan_to_num(np.abs(found - expected), nan=np.inf).max(initial=0)
             slack = min(slack, SLACK_OF_DISTANCE * distance) + case.allowed[index]
         parts.append((found, np.asarray(slack)))
-    return Signature(value, parts)
+    return MistakeResult(value, parts)
 
 
-def _signatures(task: LoadedTask, cases: CaseSet, name: str) -> Iterator[Signature]:
+def _mistake_results(task: LoadedTask, cases: CaseSet, name: str) -> Iterator[MistakeResult]:
     """One by one, since the first case rules most mistakes out."""
-    return (_signature_at(task, cases, name, index) for index in range(len(cases.cases)))
+    return (_mistake_result_at(task, cases, name, index) for index in range(len(cases.cases)))
 
 
 @lru_cache(maxsize=8192)
-def _signature_at(task: LoadedTask, cases: CaseSet, name: str, index: int) -> Signature:
-    return signature(task, cases.cases[index], thaw(cases.mistakes[name][index]))
+def _mistake_result_at(task: LoadedTask, cases: CaseSet, name: str, index: int) -> MistakeResult:
+    return mistake_result(task, cases.cases[index], thaw(cases.mistakes[name][index]))
 
 
 def fits(task: LoadedTask, cases: CaseSet, name: str, verdicts: Sequence[Verdict]) -> bool:
-    pairs = zip(verdicts, _signatures(task, cases, name), strict=True)
+    pairs = zip(verdicts, _mistake_results(task, cases, name), strict=True)
     return all(_agrees(task, verdict, known) for verdict, known in pairs)
 
 
@@ -77,11 +77,11 @@ def vagueness(task: LoadedTask, name: str, public: Sequence[Verdict]) -> int:
     return sum(
         len(known.family)
         + (_marker(known) == RAISED["opaque"] and not isinstance(verdict.value, Raised))
-        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+        for verdict, known in zip(public, _mistake_results(task, task.public, name), strict=True)
     )
 
 
-def _marker(known: Signature) -> str | None:
+def _marker(known: MistakeResult) -> str | None:
     return known.value.description if isinstance(known.value, Opaque) else None
 
 
@@ -91,11 +91,11 @@ def is_ruled_out(task: LoadedTask, name: str, public: Sequence[Verdict], within:
         verdict.gap
         and verdict.gap.reached <= within * verdict.gap.allowed
         and not _agrees(task, verdict, known)
-        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+        for verdict, known in zip(public, _mistake_results(task, task.public, name), strict=True)
     )
 
 
-def _agrees(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
+def _agrees(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
     if resembles(task, verdict, known):
         return True
     point = _point(verdict.case, known)
@@ -107,7 +107,7 @@ def _agrees(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
     return max(found, wanted) <= GAP_FACTOR * min(found, wanted) + verdict.gap.allowed
 
 
-def _point(case: LoadedCase, known: Signature) -> list[Array] | None:
+def _point(case: LoadedCase, known: MistakeResult) -> list[Array] | None:
     """The mistake's result, if it has the expected shapes."""
     parts = [part for part, _ in known.parts or ()]
     return parts if [p.shape for p in parts] == [e.shape for e in case.expected] else None
@@ -119,13 +119,14 @@ def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> b
         is_marked = isinstance(frozen, Opaque)
         return is_marked and frozen.description in (value.description, UNSTABLE["opaque"])
     with np.errstate(all="ignore"):
-        known = signature(task, case, frozen)
+        known = mistake_result(task, case, frozen)
         return all(
-            resembles(task, Verdict(case, each, None, None), known) for each in members(value)
+            resembles(task, Verdict(case, each, None, None), known)
+            for each in family_results(value)
         )
 
 
-def resembles(task: LoadedTask, verdict: Verdict, known: Signature) -> bool:
+def resembles(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
     marker = _marker(known)
     if marker == UNSTABLE["opaque"]:
         return True
@@ -174,9 +175,9 @@ def _same_structure(found: Any, known: Any) -> bool:
     return shaped is not None and is_close(shaped, wanted, slack)
 
 
-def is_telling(task: LoadedTask, name: str, public: Sequence[Verdict]) -> bool:
+def shares_a_wrong_value(task: LoadedTask, name: str, public: Sequence[Verdict]) -> bool:
     """Many different faults raise or give noise, so a match needs a wrong value that it shares."""
     return any(
         verdict.mismatch and not isinstance(known.value, Opaque) and resembles(task, verdict, known)
-        for verdict, known in zip(public, _signatures(task, task.public, name), strict=True)
+        for verdict, known in zip(public, _mistake_results(task, task.public, name), strict=True)
     )

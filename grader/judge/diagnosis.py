@@ -62,7 +62,7 @@ def _known_mistake(
         name
         for name in task.hints
         if catalogue.fits(task, task.public, name, public)
-        and catalogue.is_telling(task, name, public)
+        and catalogue.shares_a_wrong_value(task, name, public)
         and not (hidden and task.hidden and not catalogue.fits(task, task.hidden, name, hidden))
     ]
     best = min(fitting, key=lambda name: catalogue.vagueness(task, name, public), default=None)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from grader.judge.verdicts import Verdict
 from grader.judge.wording import call_of, joined, kind_of, preview
 from grader.lab.loaded import LoadedTask
 from grader.results import Failure, GroupResult, Hold, HoldReason, StaffNotes, Status, TaskResult
+from grader.values import shortened
 
 UNFIT_STAND_IN = HoldReason(
     Hold.STAND_IN,
@@ -36,7 +37,7 @@ class Phase(Struct, dict=True):
     def failing(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.mismatch]
 
-    def first_failure(self) -> int | None:
+    def first_failing_index(self) -> int | None:
         failing = (index for index, verdict in enumerate(self.verdicts) if verdict.mismatch)
         return next(failing, None) if self.run.stopped_at is None else self.run.stopped_at
 
@@ -53,7 +54,8 @@ class Attempt(Struct):
         return frozenset(verdict.case.group for phase in self.phases for verdict in phase.failing)
 
     def points(self) -> Fraction:
-        return _points(self.task, self.failed_groups())[0]
+        failed = self.failed_groups()
+        return sum((n for group, n in self.task.points.items() if group not in failed), Fraction())
 
     def changes_arguments(self) -> bool:
         return bool(self.phases) and self.phases[0].run.changes_arguments
@@ -96,21 +98,15 @@ class Attempt(Struct):
         return None
 
 
-@lru_cache(maxsize=1024)
-def _points(task: LoadedTask, failed: frozenset[str]) -> tuple[Fraction, tuple[GroupResult, ...]]:
-    earned = {name: points * (name not in failed) for name, points in task.points.items()}
-    return sum(earned.values(), Fraction()), tuple(
-        GroupResult(name, name not in failed, float(earned[name]), float(points))
-        for name, points in task.points.items()
-    )
-
-
 def scored(attempt: Attempt, status: Status, **feedback: Any) -> TaskResult:
     """Of an attempt, this shows each group's pass or fail and nothing else."""
     task, failed = attempt.task, attempt.failed_groups()
-    earned, groups = _points(task, failed)
-    maximum = float(task.declared.points)
-    return TaskResult(task.name, status, float(earned), maximum, groups=groups, **feedback)
+    groups = tuple(
+        GroupResult(name, name not in failed, float(points * (name not in failed)), float(points))
+        for name, points in task.points.items()
+    )
+    score, maximum = float(attempt.points()), float(task.declared.points)
+    return TaskResult(task.name, status, score, maximum, groups=groups, **feedback)
 
 
 def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
@@ -118,7 +114,7 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
         return scored(attempt, "passed")
     task, (public, *rest) = attempt.task, attempt.phases
     hidden = rest[0].verdicts if rest and rest[0].run.stopped_at is None else []
-    if public.first_failure() is None:
+    if public.first_failing_index() is None:
         status, failure = _failure(task, rest[0], parameters)
         groups = joined([f"“{name}”" for name in task.points if name in attempt.failed_groups()])
         note = f"It passes every public case, but not the hidden ones of {groups}."
@@ -147,7 +143,7 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
 
 
 def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple[Status, Failure]:
-    index = phase.first_failure() or 0
+    index = phase.first_failing_index() or 0
     verdict = phase.verdicts[index]
     case, value, mismatch = verdict.case, verdict.value, verdict.mismatch
     assert mismatch is not None
@@ -158,7 +154,7 @@ def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple
         call=call_of(task.name, parameters, case.arguments),
         arguments={name: preview(each) for name, each in pairs if isinstance(each, np.ndarray)},
         traceback=raised.frames if raised else (),
-        output=phase.run.outputs.get(index, "")[:2100],
+        output=shortened(phase.run.outputs.get(index, "")),
     )
 
 

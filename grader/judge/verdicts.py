@@ -42,11 +42,11 @@ class Verdict(Struct, frozen=True):
                 abs(found - right).max(initial=0) / (abs(right).max(initial=0) or 1)
                 for found, right in pairs
             ]
-        return float(np.nan_to_num(np.max(shares), nan=np.inf))
+        return max(float(share) if share <= np.inf else np.inf for share in shares)  # NaN too
 
 
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
-    """`solution` has the functions that the task's objective uses."""
+    """A verdict for each case. `solution` has the functions that the task's objective uses."""
     with np.errstate(all="ignore"):
         pairs = zip(cases.cases, values, strict=True)
         return [_verdict(task, case, value, solution) for case, value in pairs]
@@ -63,7 +63,7 @@ def _verdict(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> V
     mismatch = non_finite(arrays, task.parts)
     gap = _gap(declared.objective, solution, arrays, case) if declared.objective else None
     if mismatch is None and gap and not gap.reached <= gap.allowed:
-        mismatch = Mismatch("gap", 0, _shortfall(gap, _optimum(case)))
+        mismatch = Mismatch("gap", 0, _shortfall(gap, case.optimum))
     if mismatch is None and declared.check:
         problem = declared.check(whole(arrays), whole(case.expected), *case.arguments)
         mismatch = None if problem is None else Mismatch("check", 0, problem)
@@ -81,18 +81,13 @@ def objective_at(
     return float(np.asarray(objective.value(solution, point, *arguments), float).item())
 
 
-def _optimum(case: LoadedCase) -> float:
-    assert case.frozen.optimum is not None
-    return case.frozen.optimum
-
-
 def _gap(objective: Objective, solution: Any, arrays: Sequence[Array], case: LoadedCase) -> Gap:
     def at(parts: Sequence[Array]) -> float:
         if not all(np.isfinite(part).all() for part in parts):
             return np.inf
         reached = objective_at(objective, solution, whole(parts), case.arguments)
         # An overflow gives NaN or either infinity, and none of them may pass.
-        return (reached - _optimum(case)) / abs(_optimum(case)) if np.isfinite(reached) else np.inf
+        return (reached - case.optimum) / abs(case.optimum) if np.isfinite(reached) else np.inf
 
     return Gap(at(arrays), objective.gap, at)
 

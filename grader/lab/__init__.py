@@ -1,4 +1,4 @@
-"""What a lab is. Authors import the names below; the engine reads labs through `course`."""
+"""What a lab is. Authors import the names below; the engine reads labs through `loaded`."""
 
 from grader.lab.cases import Case, Function, Tolerance, mistake
 from grader.lab.declaration import Figure, Image, Lab, Line, Objective, Points, Task

@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader.errors import GraderError
+from grader.files import PACKAGE
 
-PACKAGE = Path(__file__).resolve().parent.parent
 FOLDERS = ("reference", "student_template", "fixtures")
 BUNDLED = "bundled"
 KIT_DECLARATION = "lab/kit_lab.txt"
@@ -112,9 +112,9 @@ class Course(Struct, frozen=True):
             f"--course {BUNDLED}"
         )
 
-    def require_named(self, *, is_named: bool) -> None:
+    def require_named(self, *, is_course_named: bool) -> None:
         """Before a file is written for upload: anyone can read the bundled course's answers."""
-        if not is_named and self == self.bundled():
+        if not is_course_named and self == self.bundled():
             raise GraderError(
                 "a file for upload needs its course named: give --course with your course's "
                 f"folder, or --course {BUNDLED} for the public labs that come with labgrader"
@@ -146,5 +146,5 @@ class Course(Struct, frozen=True):
 
 
 def zip_name(lab: str) -> str:
-    """Not the lab's own name, which the kit's zip is likely to have."""
+    """The name of the zip that `pack` writes. The kit's own zip may have the lab's name."""
     return f"{lab}-hand-in.zip"

@@ -76,7 +76,7 @@ class Interface(Struct, frozen=True):
 
 class Fixture(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
-    recipe: str
+    cases_digest: str = msgspec.field(name="recipe")
     """A digest of the code that drew the cases."""
     solutions: dict[str, str]
     """For each language, a digest of the code that objectives and stand-ins are read from."""

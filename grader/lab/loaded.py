@@ -13,17 +13,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from grader.errors import GraderError
+from grader.lab import fixtures
 from grader.lab.course import Course, LabFolders
 from grader.lab.declaration import Lab, Task
-from grader.lab.fixtures import (
-    Fixture,
-    FrozenCase,
-    FrozenTask,
-    Interface,
-    code_digest,
-    read_fixture,
-    solution_digests,
-)
+from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, Interface
 from grader.lab.reading import read_declaration
 from grader.values import thaw
 
@@ -34,6 +27,8 @@ class LoadedCase:
     def __init__(self, frozen: FrozenCase) -> None:
         self.frozen = frozen
         self.group = frozen.group
+        self.optimum = frozen.optimum or 0.0
+        """For a task with an objective."""
         self.expected: list[Array] = thaw(frozen.expected)
         self.allowed: list[Array] = [
             np.asarray(relative * np.abs(part) + absolute)
@@ -101,7 +96,7 @@ class LoadedLab:
             )
         public = self._read("public.pkl")
         private = self._read("hidden.pkl") if hidden else None
-        if private and private.recipe != public.recipe:
+        if private and private.cases_digest != public.cases_digest:
             raise GraderError(f"the fixtures of {self.name} do not match: run `grader build`")
         if changed := _changed_since_build(folders, public, private):
             raise GraderError(f"{changed} of {self.name} changed: run `grader build`")
@@ -125,7 +120,7 @@ class LoadedLab:
         self.max_score = float(sum(sum(task.points.values()) for task in self.tasks))
 
     def _read(self, name: str) -> Fixture:
-        fixture = read_fixture(self.folders.fixtures / name)
+        fixture = fixtures.read_fixture(self.folders.fixtures / name)
         frozen = {
             task: {(case.group, case.optimum is None) for case in each.cases}
             for task, each in fixture.tasks.items()
@@ -142,10 +137,10 @@ class LoadedLab:
         return fixture
 
     @cached_property
-    def fingerprint(self) -> str:
+    def digest(self) -> str:
         """Changes whenever something changes that can move a grade."""
-        fixtures = self.folders.fixtures
-        files = [fixtures / "lab.py", *sorted(fixtures.glob("*.pkl"))]
+        folder = self.folders.fixtures
+        files = [folder / "lab.py", *sorted(folder.glob("*.pkl"))]
         return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
@@ -182,9 +177,12 @@ def _changed_since_build(
 ) -> str | None:
     """Kits and bundles lack some of these files."""
     cases, seed = folders.fixtures / "cases.py", folders.fixtures / "seed.txt"
-    if not solution_digests(folders, public.interfaces).items() <= public.solutions.items():
+    if (
+        not fixtures.solution_digests(folders, public.interfaces).items()
+        <= public.solutions.items()
+    ):
         return "the reference"
-    if cases.is_file() and code_digest([cases]) != public.recipe:
+    if cases.is_file() and fixtures.code_digest([cases]) != public.cases_digest:
         return "cases.py"
     if (
         hidden

@@ -1,4 +1,4 @@
-"""From one submission to its record: survey the files, run the tasks, apply the rule, or hold."""
+"""From one submission to its record: outline the files, run the tasks, apply the rule, or hold."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result
 from grader.sandbox.launcher import Sandbox
-from grader.submission.layout import Layout, files_to_survey, find_layouts, overlooked
+from grader.submission.layout import Layout, files_to_outline, find_layouts, overlooked
 from grader.submission.outline import Outline
 from grader.submission.rules import find_violations
 from grader.submission.sources import Submission
@@ -86,7 +86,7 @@ def _grade(
         )
 
     with closing(session):
-        outlines = session.survey(files_to_survey(submission, interface))
+        outlines = session.outline_files(files_to_outline(submission, interface))
         layouts = find_layouts(outlines, interface)
         if not layouts.likeliest.definitions:
             found = overlooked([task.name for task in tasks], submission, outlines)

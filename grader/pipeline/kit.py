@@ -38,10 +38,10 @@ class KitTaskRunner(TaskRunner):
     def objective_functions(self) -> object:
         return _StudentFunctions(self.session)
 
-    def obstacle(self, attempt: Attempt) -> Raised | None:
+    def reason_not_to_run(self, attempt: Attempt) -> Raised | None:
         if attempt.task.name in self.layout.definitions and self._failing_in_objective(attempt):
             return Raised("blocked", "its objective cannot be computed yet")
-        return super().obstacle(attempt)
+        return super().reason_not_to_run(attempt)
 
     def _failing_in_objective(self, attempt: Attempt) -> list[str]:
         return [

@@ -1,6 +1,5 @@
-"""Spreading work over the cores, with one long-lived tool, such as a sandbox, for each."""
+"""Spreading work over the cores, with one long-lived resource, such as a sandbox, for each."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -19,7 +18,7 @@ class Closable(Protocol):
     def close(self) -> None: ...
 
 
-Tool = TypeVar("Tool", bound=Closable)
+Resource = TypeVar("Resource", bound=Closable)
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
@@ -31,34 +30,33 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def map_with_tools(
-    work: Callable[[Tool, Item], Answer], items: Sequence[Item], tools: Sequence[Tool]
+def parallel_map(
+    work: Callable[[Resource, Item], Answer], items: Sequence[Item], resources: Sequence[Resource]
 ) -> Generator[Answer, None, None]:
-    """Answers in the items' order, from one process for each tool. The tools are then closed.
+    """Answers in the items' order, from one process for each resource, which is then closed.
 
     Only the answers are pickled: the processes are forked, and inherit the rest.
     """
 
     def start(number: int) -> None:
-        _own.work_on = lambda index: work(tools[number], items[index])
+        _own.work_on = lambda index: work(resources[number], items[index])
         if sys.platform == "linux":
-            gc.freeze()  # or collections would copy every page that the processes share
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process ends the pool
             die_with_parent()
-            Finalize(None, tools[number].close, exitpriority=0)
+            Finalize(None, resources[number].close, exitpriority=0)
 
-    jobs = min(len(tools), len(items))
+    jobs = min(len(resources), len(items))
     pool = _pool(jobs, start) if jobs > 1 else None
     try:
         if pool:
             yield from pool.map(_work_on, range(len(items)), chunksize=1 + min(len(items) // 50, 3))
         else:
-            yield from (work(tools[0], item) for item in items)
+            yield from (work(resources[0], item) for item in items)
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
-        for tool in tools:
-            tool.close()
+        for resource in resources:
+            resource.close()
 
 
 def _pool(jobs: int, start: Callable[[int], None]) -> Executor:

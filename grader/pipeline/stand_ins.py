@@ -113,7 +113,7 @@ class CourseTaskRunner(TaskRunner):
         task = attempt.task
         if second.points() >= attempt.points():
             self.counted[task.name] = second
-        used = [name for name in replaced if name in self.calls[task.name]] or replaced
+        used = [name for name in replaced if name in self.callees[task.name]] or replaced
         if not second.failed_groups():
             return _passes_with(second, used)
         result = self.own_result(attempt)

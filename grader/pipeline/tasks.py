@@ -28,7 +28,7 @@ class TaskRunner(ABC):
         """With the student's own code throughout."""
         self.counted: dict[str, Attempt] = {}
         """The attempts whose points count."""
-        self.calls = session.use(layout)
+        self.callees = session.use(layout)
         """For each task, the other tasks that its code may call."""
 
     def run(self, tasks: Sequence[LoadedTask]) -> list[TaskResult]:
@@ -58,15 +58,14 @@ class TaskRunner(ABC):
         task = attempt.task
         if cases is None or attempt.was_stopped():
             return
-        if obstacle := self.obstacle(attempt):
-            run = Run([obstacle] * len(cases.cases))
+        if reason := self.reason_not_to_run(attempt):
+            run = Run([reason] * len(cases.cases))
         else:
             run = self.session.run(task.name, cases.calls, task.declared.seconds)
         functions = self.objective_functions() if task.objective_uses else None
         attempt.phases.append(Phase(run, judge(task, cases, run.results, functions)))
 
-    def obstacle(self, attempt: Attempt) -> Raised | None:
-        """Why the task is not run at all."""
+    def reason_not_to_run(self, attempt: Attempt) -> Raised | None:
         if attempt.task.name not in self.layout.definitions:
             return Raised("missing", "no such function was handed in")
         hanging = [name for name in self.dependencies(attempt) if self.attempts[name].was_stopped()]
@@ -88,7 +87,7 @@ class TaskRunner(ABC):
         later = [
             other
             for other in order[order.index(name) + 1 :]
-            if other in self.calls[name]
+            if other in self.callees[name]
             and name not in self.attempts[other].task.needs
             and not self.attempts[other].is_unwritten()
         ]
@@ -96,7 +95,9 @@ class TaskRunner(ABC):
 
     def dependencies(self, attempt: Attempt) -> list[str]:
         """The replaceable tasks that this one's code calls."""
-        return [name for name in self.replaceable(attempt) if name in self.calls[attempt.task.name]]
+        return [
+            name for name in self.replaceable(attempt) if name in self.callees[attempt.task.name]
+        ]
 
     def failing_dependencies(self, attempt: Attempt) -> list[str]:
         return [name for name in self.dependencies(attempt) if self.attempts[name].failed_groups()]
@@ -105,7 +106,7 @@ class TaskRunner(ABC):
         """Those that change their arguments, and not through another task that they call."""
 
         def is_the_cause(name: str) -> bool:
-            called = [each for each in (name, *self.calls[name]) if each in self.attempts]
+            called = [each for each in (name, *self.callees[name]) if each in self.attempts]
             return [each for each in called if self.attempts[each].changes_arguments()] == [name]
 
         return list(filter(is_the_cause, self.dependencies(attempt)))

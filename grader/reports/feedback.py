@@ -48,7 +48,7 @@ class TaskFeedback(NamedTuple):
     groups: list[GroupFeedback]
 
     @property
-    def verdict(self) -> str:
+    def status_word(self) -> str:
         return STATUS_WORDS[self.status]
 
     def lines(self, *, is_brief: bool = False) -> Iterator[str]:
@@ -80,7 +80,7 @@ class Feedback(NamedTuple):
 
 
 def feedback_for(result: Result) -> Feedback:
-    """Shows all that the record holds, so a student's must be redacted before."""
+    """The text of a result's report. It shows all that the record holds, so redact that first."""
     tasks = list(map(task_feedback, result.tasks))
     failing = [task for task in tasks if task.status != "passed"]
     is_public_only = result.cases == "public"

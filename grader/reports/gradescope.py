@@ -48,7 +48,7 @@ def _test(number: int, task: TaskResult, feedback: TaskFeedback) -> dict[str, An
     groups = [f"{group.name}: {group.points}" for group in feedback.groups]
     return {
         "number": str(number),
-        "name": f"{feedback.name}: {feedback.verdict}",
+        "name": f"{feedback.name}: {feedback.status_word}",
         "score": task.score,
         "max_score": task.max_score,
         "status": "passed" if task.status == "passed" else "failed",

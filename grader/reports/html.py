@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from grader.reports import canvas, wording
+from grader.reports import axes, wording
 from grader.reports.feedback import feedback_for
 from grader.results import Result
 
@@ -23,7 +23,9 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters.update(points=wording.points, sentence=wording.sentence)
-    pages.globals.update(STATUS_WORDS=wording.STATUS_WORDS, canvas=canvas)
+    pages.globals.update(
+        STATUS_WORDS=wording.STATUS_WORDS, plot_axes=axes.axes_of, plot_positions=axes.positions
+    )
     return pages
 
 

@@ -60,7 +60,7 @@ def _headline(feedback: Feedback) -> str:
 
 
 def _row(task: TaskFeedback, name_width: int, *, has_advice: bool) -> str:
-    word = f"{task.verdict:8}"
+    word = f"{task.status_word:8}"
     rest = f" {inert(task.name):{name_width}} {task.points:>8}"
     room = _width() - len(word + rest) - 4
     has_room = has_advice and room > 12

@@ -1,6 +1,7 @@
 """Words and numbers that every report shares."""
 
 from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
 from functools import lru_cache
 
 STATUS_WORDS = {
@@ -31,3 +32,8 @@ def sentence(text: str) -> str:
 def inert(text: str) -> str:
     """Without the characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def exact(value: float) -> Fraction:
+    """The fraction that a record's points stand for: a third stays a third."""
+    return Fraction(value).limit_denominator(10**7)

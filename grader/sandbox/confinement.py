@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from grader.errors import GraderError
+from grader.files import PACKAGE
 from grader.sandbox.fork_server import ForkServer, Restrictions
 from grader.sandbox.inside.messages import Probed
-from grader.sandbox.process import PACKAGE
 
 Level = Literal["full", "user", "none"]
 

@@ -7,18 +7,10 @@ import socket
 import subprocess
 from typing import NamedTuple
 
+from grader.sandbox import process
 from grader.sandbox.inside import scratch
 from grader.sandbox.inside.messages import Fork, Interpreter
-from grader.sandbox.process import (
-    BOOT,
-    Process,
-    Program,
-    cannot_start,
-    close_all,
-    environment,
-    kill_group,
-    new_scratch,
-)
+from grader.sandbox.process import Process, Program
 
 START_SECONDS = 300
 
@@ -35,7 +27,7 @@ class ForkServer:
 
     def __init__(self, python: str, program: Program) -> None:
         self.python = python
-        self.scratch = new_scratch()
+        self.scratch = process.new_scratch()
         self.restrictions = Restrictions()
         self._owner = os.getpid()
         self._description: Interpreter | None = None
@@ -43,12 +35,19 @@ class ForkServer:
         self._control.settimeout(START_SECONDS)
         with theirs:
             self._server = subprocess.Popen(
-                [python, BOOT, "fork", str(theirs.fileno()), program.service, *program.arguments],
+                [
+                    python,
+                    process.BOOT,
+                    "fork",
+                    str(theirs.fileno()),
+                    program.service,
+                    *program.arguments,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd=self.scratch,
-                env=environment(python, self.scratch),
+                env=process.environment(python, self.scratch),
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
@@ -58,7 +57,7 @@ class ForkServer:
         if self._description is None:
             message = self._control.recv(1 << 17)
             if not message:
-                raise cannot_start(self.python, self._server.communicate()[1])
+                raise process.cannot_start(self.python, self._server.communicate()[1])
             self._description = pickle.loads(message)
         return self._description
 
@@ -75,7 +74,7 @@ class ForkServer:
         replies = open(ours.fileno(), "rb", 1 << 16, closefd=False)  # noqa: SIM115
 
         def kill() -> None:
-            kill_group(pid)
+            process.kill_group(pid)
             ours.shutdown(socket.SHUT_RDWR)
 
         def finish() -> int:
@@ -84,7 +83,7 @@ class ForkServer:
                 return self._answer()
             finally:
                 ours.shutdown(socket.SHUT_RDWR)
-                close_all(requests, replies, ours)
+                process.close_all(requests, replies, ours)
 
         return Process(pid, requests, replies, self.scratch, kill, finish)
 

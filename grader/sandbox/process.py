@@ -16,8 +16,8 @@ import psutil
 from msgspec import Struct
 
 from grader.errors import GraderError
+from grader.files import PACKAGE
 
-PACKAGE = Path(__file__).resolve().parent.parent
 BOOT = PACKAGE / "sandbox" / "inside" / "boot.py"
 INHERITED = (
     "SYSTEMROOT",

@@ -6,23 +6,15 @@ import sys
 
 import psutil
 
+from grader.sandbox import process
 from grader.sandbox.inside import scratch
-from grader.sandbox.process import (
-    BOOT,
-    Process,
-    Program,
-    cannot_start,
-    close_all,
-    environment,
-    kill_group,
-    new_scratch,
-)
+from grader.sandbox.process import Process, Program
 
 
 class Spawner:
     def __init__(self, python: str) -> None:
         self.python = python
-        self.scratch = new_scratch()
+        self.scratch = process.new_scratch()
         self._has_started = False
         self._spare: tuple[Program, int, subprocess.Popen[bytes]] | None = None
 
@@ -39,25 +31,25 @@ class Spawner:
         # A service says its id once it is ready: on Windows the child may be only a launcher.
         pid = child.stdout.readline() if program.service else child.pid
         if not pid:
-            raise cannot_start(self.python, child.communicate()[1])
+            raise process.cannot_start(self.python, child.communicate()[1])
         return Process(
             int(pid),
             child.stdin,
             child.stdout,
             self.scratch,
-            kill=lambda: kill_group(child.pid),
+            kill=lambda: process.kill_group(child.pid),
             finish=lambda: self._finish(child),
         )
 
     def _spawn(self, program: Program, memory: int) -> subprocess.Popen[bytes]:
-        boot = [self.python, str(BOOT), "single", str(memory), program.service]
+        boot = [self.python, str(process.BOOT), "single", str(memory), program.service]
         child = subprocess.Popen(
             [*boot, *program.arguments] if program.service else program.arguments,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if program.service else subprocess.DEVNULL,
             cwd=self.scratch,
-            env=environment(self.python, self.scratch),
+            env=process.environment(self.python, self.scratch),
             start_new_session=True,
         )
         if sys.platform == "linux" and not program.service:  # a service limits itself
@@ -66,8 +58,8 @@ class Spawner:
         return child
 
     def _finish(self, child: subprocess.Popen[bytes]) -> int:
-        kill_group(child.pid)
-        close_all(*filter(None, (child.stdin, child.stdout, child.stderr)))
+        process.kill_group(child.pid)
+        process.close_all(*filter(None, (child.stdin, child.stdout, child.stderr)))
         status = child.wait()
         with contextlib.suppress(PermissionError):  # Windows lets go of files a little later
             scratch.empty(self.scratch)

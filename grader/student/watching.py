@@ -19,7 +19,7 @@ IDLE_MS = 100
 SUFFIXES = {*MAX_BYTES, "", ".txt"}
 
 
-def verdicts(
+def results_on_save(
     path: Path,
     *,
     lab: str | None = None,

@@ -22,7 +22,7 @@ class TaskDefinition(Struct, frozen=True):
     path: str
     function: str
     definition: Definition
-    is_named: bool
+    is_in_template_file: bool
     """Whether the file has the name that the template gave it."""
 
 
@@ -43,7 +43,7 @@ class Layouts(Struct, frozen=True):
     """Whether the names of the files and parameters show that the likeliest one is meant."""
 
 
-def files_to_survey(submission: Submission, interface: Interface) -> dict[str, list[str]]:
+def files_to_outline(submission: Submission, interface: Interface) -> dict[str, list[str]]:
     """The files that the layout or the rule depends on, each with its given versions, if any."""
     given = {name.casefold(): versions for name, versions in interface.given.items()}
     untouched = {text for versions in given.values() for text in versions}
@@ -59,7 +59,7 @@ def files_to_survey(submission: Submission, interface: Interface) -> dict[str, l
 
 
 def find_layouts(outlines: Mapping[str, Outline], interface: Interface) -> Layouts:
-    versions = {task: _versions(task, outlines, interface) for task in interface.files}
+    versions = {task: _candidates(task, outlines, interface) for task in interface.files}
     versions = {task: definitions for task, definitions in versions.items() if definitions}
     count = min(max(map(len, versions.values()), default=1), MAX_VERSIONS)
     likeliest, *others = (
@@ -75,9 +75,9 @@ def find_layouts(outlines: Mapping[str, Outline], interface: Interface) -> Layou
     contested = [
         task
         for task, (first, *rest) in versions.items()
-        for version in rest
-        if version.definition.text != first.definition.text
-        and _unlikeliness(task, version, interface) == _unlikeliness(task, first, interface)
+        for candidate in rest
+        if candidate.definition.text != first.definition.text
+        and _unlikeliness(task, candidate, interface) == _unlikeliness(task, first, interface)
     ]
     several = contested or [
         task
@@ -90,21 +90,22 @@ def find_layouts(outlines: Mapping[str, Outline], interface: Interface) -> Layou
 
 def _layout(definitions: dict[str, TaskDefinition], interface: Interface) -> Layout:
     notes = [
-        f"{version.path} was graded as {interface.files[task]}."
-        for task, version in definitions.items()
-        if version.is_named and version.path.rpartition("/")[2] != interface.files[task]
+        f"{candidate.path} was graded as {interface.files[task]}."
+        for task, candidate in definitions.items()
+        if candidate.is_in_template_file
+        and candidate.path.rpartition("/")[2] != interface.files[task]
     ]
     return Layout(definitions, list(dict.fromkeys(notes)))
 
 
 def _difference(task: str, definitions: Sequence[TaskDefinition]) -> str:
-    paths = list(dict.fromkeys(version.path for version in definitions[:MAX_VERSIONS]))
+    paths = list(dict.fromkeys(candidate.path for candidate in definitions[:MAX_VERSIONS]))
     if len(paths) == 1:
         return f"{task} is defined more than once in {paths[0]}: keep one"
     return f"{task} is written differently in {' and '.join(paths)}: keep one"
 
 
-def _versions(
+def _candidates(
     task: str, outlines: Mapping[str, Outline], interface: Interface
 ) -> list[TaskDefinition]:
     """The likeliest first."""
@@ -117,17 +118,21 @@ def _versions(
     ]
     # In the template's layout, a file imports the tasks that it calls.
     other_stems = set(map(plain_stem, interface.files.values())) - {own_stem}
-    imports = [version for version in found if _imports_a_file(version, outlines, interface)]
-    found = [version for version in found if version not in imports] or [
-        version
+    imports = [candidate for candidate in found if _imports_a_file(candidate, outlines, interface)]
+    found = [candidate for candidate in found if candidate not in imports] or [
+        candidate
         for path, outline in outlines.items()
-        if plain_stem(path) == own_stem and (version := _renamed(task, path, outline, interface))
+        if plain_stem(path) == own_stem and (candidate := _renamed(task, path, outline, interface))
     ]
-    found = [version for version in found if not version.definition.is_stub] or found[:1]
-    found = [version for version in found if not version.definition.is_assigned] or found
+    found = [candidate for candidate in found if not candidate.definition.is_stub] or found[:1]
+    found = [candidate for candidate in found if not candidate.definition.is_assigned] or found
     # A copy pasted into another task's file is that task's helper.
-    found = [version for version in found if plain_stem(version.path) not in other_stems] or found
-    found.sort(key=lambda v: (_unlikeliness(task, v, interface), not v.is_named, len(v.path)))
+    found = [
+        candidate for candidate in found if plain_stem(candidate.path) not in other_stems
+    ] or found
+    found.sort(
+        key=lambda c: (_unlikeliness(task, c, interface), not c.is_in_template_file, len(c.path))
+    )
     return found
 
 
@@ -148,17 +153,17 @@ def _meant(task: str, definitions: list[Definition], interface: Interface) -> li
 
 
 def _imports_a_file(
-    version: TaskDefinition, outlines: Mapping[str, Outline], interface: Interface
+    candidate: TaskDefinition, outlines: Mapping[str, Outline], interface: Interface
 ) -> bool:
-    words = version.definition.text.split() if version.definition.is_assigned else []
+    words = candidate.definition.text.split() if candidate.definition.is_assigned else []
     stems = {plain_stem(path) for path in (*outlines, *interface.files.values())}
     return words[:1] == ["from"] and words[1].rpartition(".")[2].casefold() in stems
 
 
-def _unlikeliness(task: str, version: TaskDefinition, interface: Interface) -> tuple[bool, bool]:
+def _unlikeliness(task: str, candidate: TaskDefinition, interface: Interface) -> tuple[bool, bool]:
     """Of two versions, the one with less of this is the one that the student meant."""
-    is_older = bool(OLDER_COPY.search(version.path.casefold()))
-    return is_older, not interface.accepts(task, version.definition.parameters)
+    is_older = bool(OLDER_COPY.search(candidate.path.casefold()))
+    return is_older, not interface.accepts(task, candidate.definition.parameters)
 
 
 def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> TaskDefinition | None:
@@ -174,7 +179,11 @@ def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> Ta
     by_names = [name for name, each in others.items() if each.parameters == wanted]
     by_count = [name for name, each in others.items() if len(each.parameters or ()) == len(wanted)]
     likely = by_spelling or ((by_names or by_count) if is_alone else [])
-    return TaskDefinition(path, likely[-1], others[likely[-1]], is_named=True) if likely else None
+    return (
+        TaskDefinition(path, likely[-1], others[likely[-1]], is_in_template_file=True)
+        if likely
+        else None
+    )
 
 
 def _letters(name: str) -> str:

@@ -21,11 +21,11 @@ def find_violations(
     ]
     # A single module or a notebook is held to its parameters' names alone.
     definitions = layout.definitions.values()
-    loose = {chosen.path for chosen in definitions if not chosen.is_named}
+    loose = {chosen.path for chosen in definitions if not chosen.is_in_template_file}
     named = [
         chosen.path
         for chosen in definitions
-        if chosen.is_named and not submission.sources[chosen.path].cells
+        if chosen.is_in_template_file and not submission.sources[chosen.path].cells
     ]
     template_files = [path for path in dict.fromkeys(named) if path not in loose]
     for path in template_files:

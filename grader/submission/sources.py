@@ -15,7 +15,7 @@ from grader.syntax import INVISIBLE
 
 MAX_CODE_LETTERS = 4 * MB
 MAX_LINES = 50_000
-LANGUAGES = {"py": "python", "ipynb": "python", "m": "matlab"}
+LANGUAGE_OF_SUFFIX = {"py": "python", "ipynb": "python", "m": "matlab"}
 # What browsers, file managers and platforms add to a name.
 COPY_SUFFIX = re.compile(r"( ?\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|( -|[-_ ]) ?(copy|kopia)){1,4}$")
 LINE_END = re.compile(r"\r\r?\n?")
@@ -29,7 +29,7 @@ class Source(Struct, frozen=True):
 
     @property
     def language(self) -> str:
-        return LANGUAGES[self.path.rpartition(".")[2].lower()]
+        return LANGUAGE_OF_SUFFIX[self.path.rpartition(".")[2].lower()]
 
     def place(self, line: int) -> str:
         if not self.cells:

@@ -9,7 +9,7 @@ from helpers import DATA
 from msgspec.structs import replace
 
 from grader import GraderError
-from grader.classroom.adjustments.applying import adjusted, terms_for
+from grader.classroom.adjustments.applying import adjusted, adjustments_for
 from grader.classroom.adjustments.reading import (
     STARTER,
     Adjustments,
@@ -46,7 +46,9 @@ def adjust(tmp_path):
     def adjust_ala(result, own="", top="", **timing):
         adjustments = read(tmp_path, f"{top}\nstudents:\n  ala: {{{own}}}")
         ala = Entry(id="ala", name="Ala", items=[Item("a", False, None)], timing=Timing(**timing))
-        terms = terms_for(ala, adjustments.assigned([ala])["ala"], adjustments, timed=bool(timing))
+        terms = adjustments_for(
+            ala, adjustments.assigned([ala])["ala"], adjustments, timed=bool(timing)
+        )
         final = adjusted(result, terms)
         decisions = pending_decisions(final, terms)
         return final, tuple(each for each in decisions if each.topic is Topic.PLATFORM)
@@ -223,7 +225,7 @@ def test_a_damaged_file_is_read_or_refused_with_its_name(tmp_path):
             outcomes["refused"] += 1
             continue
         for _, personal in adjustments.students:
-            final = adjusted(GRADED, terms_for(entry, personal, adjustments, timed=True))
+            final = adjusted(GRADED, adjustments_for(entry, personal, adjustments, timed=True))
             assert final.score is None or 0 <= final.score <= final.max_score
         outcomes["read"] += bool(adjustments.students)
     assert min(outcomes["read"], outcomes["refused"]) > 30

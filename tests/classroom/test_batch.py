@@ -7,8 +7,8 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 
 import grader
 from grader import GraderError
+from grader.classroom.batch import FEW
 from grader.classroom.folder import DATABASE
-from grader.classroom.pool import FEW
 from grader.cli import grader as command
 from grader.lab.fixtures import read_fixture
 from grader.sandbox.confinement import CannotConfineError
@@ -118,6 +118,7 @@ def test_an_unchanged_class_starts_no_server_and_reads_no_result(tmp_path, batch
     write(tmp_path / "class", {"ala.py": RIGHT, "jan.rar": "?"})
     before = batch().rows
     monkeypatch.setattr("grader.sandbox.launcher.ForkServer", None)
+    monkeypatch.setattr("grader.classroom.store.Store.raw_result", None)
     write(tmp_path, {"out/students/ala.py/result.json": "unreadable"})
     assert batch().rows == before
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 from helpers import changed
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from grader import GraderError
@@ -176,11 +176,12 @@ NOISE = st.binary(max_size=6) | st.text(',;"\r\n\t\0 -.09²()', max_size=6).map(
 
 
 @pytest.mark.parametrize("text", [ENGLISH, POLISH, CANVAS], ids=["english", "polish", "canvas"])
+@example([])
 @given(st.lists(st.tuples(st.integers(0, 300), st.integers(0, 30), NOISE), max_size=3))
 def test_a_damaged_gradebook_is_filled_or_refused(tmp_path_factory, text, edits):
     data = text.encode()
     for start, length, noise in edits:
         data = data[:start] + noise + data[start + length :]
-    with contextlib.suppress(GraderError):
+    with contextlib.suppress(GraderError) if edits else contextlib.nullcontext():
         rows = filled(opened(tmp_path_factory.getbasetemp(), data), {"1": 5, "2": 3})
         assert len({len(row) for row in rows}) == 1  # or Moodle rejects the whole file

@@ -22,7 +22,7 @@ def count(out):
     return len(list(out.glob("feedback/*.html")))
 
 
-def student_files(out):
+def files_about(out):
     files = [out / "grades.csv", *out.glob("feedback/*"), *out.glob("students/*/*")]
     return {file.relative_to(out): file.read_bytes() for file in files}
 
@@ -39,7 +39,6 @@ def test_a_run_stopped_at_random_ends_like_an_unbroken_one(tmp_path, batch):
             cwd=ROOT,
             stderr=subprocess.PIPE,
             start_new_session=True,
-            # A shell starts background jobs with Ctrl-C ignored.
         )
         while count(out) < enough and run.poll() is None:
             time.sleep(chance.uniform(0, 0.01))
@@ -49,7 +48,7 @@ def test_a_run_stopped_at_random_ends_like_an_unbroken_one(tmp_path, batch):
         assert all(json.loads(file.read_bytes()) for file in out.glob("students/*/result.json"))
     assert 0 < batch().graded < SIZE
     batch(out="unbroken")
-    assert student_files(out) == student_files(tmp_path / "unbroken")
+    assert files_about(out) == files_about(tmp_path / "unbroken")
 
 
 def test_files_of_an_unfinished_student_are_not_trusted(tmp_path, batch, monkeypatch):

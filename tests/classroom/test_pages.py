@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from grader import batch
 from grader.classroom.adjustments.applying import AWAITS_REVIEW
-from grader.classroom.decisions import Decision, Topic
+from grader.classroom.decisions import PendingDecision, Topic
 from grader.classroom.folder import OutputFolder
 from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.rows import Row, TaskRow
@@ -203,7 +203,7 @@ def test_the_table_sorts_and_searches(tmp_path, lab, visit):
     wrong = TaskRow("design_matrix", "wrong", 0, 1, "descending_powers")
     rows = [
         student("1", "Żaneta Łoś", 0.5, tasks=(wrong,) * 6),
-        student("2", "Held", None, decisions=(Decision(Topic.REVIEW, AWAITS_REVIEW),)),
+        student("2", "Held", None, decisions=(PendingDecision(Topic.REVIEW, AWAITS_REVIEW),)),
         student("3", "Jan", 10),
         student("x4", "Jan", 2),
     ]
@@ -222,7 +222,7 @@ def test_the_table_sorts_and_searches(tmp_path, lab, visit):
 def test_markup_in_every_field_stays_text(tmp_path, lab, visit):
     named = TaskRow("design_matrix", "error", 0, 1, MARKUP, hint=MARKUP)
     unnamed = TaskRow("least_squares", "wrong", 0, 1, fingerprint="f", problem=MARKUP)
-    fields = {"decisions": tuple(Decision(topic, MARKUP) for topic in Topic)}
+    fields = {"decisions": tuple(PendingDecision(topic, MARKUP) for topic in Topic)}
     rows = [student(id, MARKUP, None, tasks=(named, unnamed), **fields) for id in (NAME, "b")]
     write_class_page(tmp_path, lab, rows, absent=[MARKUP], changes=[MARKUP], kept=[MARKUP])
     page = visit(tmp_path / "index.html")

@@ -3,7 +3,7 @@
 import pytest
 from helpers import write
 
-from grader.classroom.pages import statistics
+from grader.classroom.pages import overview
 from grader.classroom.pages.students import MAX_NUMBERED_LINES
 from grader.classroom.rows import Row
 
@@ -13,14 +13,14 @@ def rows(scores, top=6.0):
 
 
 def test_a_held_result_is_no_zero_in_the_distribution():
-    found = statistics.distribution(rows([None, 0, 1, 5.99, 6]))
+    found = overview.distribution(rows([None, 0, 1, 5.99, 6]))
     assert (found.graded, found.median, found.mean) == (4, 3.495, pytest.approx(3.2475))
     assert [each.students for each in found.bins] == [1, 1, 0, 0, 0, 1, 1]
-    assert statistics.distribution(rows([None])) is None
+    assert overview.distribution(rows([None])) is None
 
 
 def test_a_score_on_an_edge_opens_its_bin():
-    found = statistics.distribution(rows([n * 7 / 100 for n in range(11)], top=0.7))
+    found = overview.distribution(rows([n * 7 / 100 for n in range(11)], top=0.7))
     assert [each.students for each in found.bins] == [1] * 11
 
 

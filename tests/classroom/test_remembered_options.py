@@ -94,7 +94,7 @@ def test_a_grade_from_an_unconfined_run_stands_without_that_option(tmp_path, bat
     assert batch(course=SCALING, unconfined=True) == {"ala": "1/1"}
     assert "--unconfined" in run_batch(tmp_path)
     assert grades(tmp_path / "out") == {"ala": "1/1"}
-    assert batch(fresh=True) != {"ala": "1/1"}
+    assert batch(fresh=True) == {"ala": "0/1"}
 
 
 def test_the_output_folders_own_decisions_count_beside_those_that_are_named(tmp_path, batch):

@@ -98,12 +98,21 @@ def test_it_is_not_replaced_by_another_class(folder):
     assert grades(folder / "out") == GRADES
 
 
-@pytest.mark.parametrize("name", ["students/borekjan_5502/appeal.txt", "canvas-feedback.zip"])
-def test_a_file_that_the_release_never_wrote_is_still_the_instructors(folder, name):
+def test_a_file_that_someone_may_have_edited_is_copied_before_it_is_replaced(folder):
+    edited = (folder / "out/grades.csv").read_bytes() + b"my own row"
+    write(folder, {"out/grades.csv": edited})
+    upgrade(folder)
+    assert (folder / "out/before-upgrade/grades.csv").read_bytes() == edited
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("students/borekjan_5502/appeal.txt", 0), ("canvas-feedback.zip", 2)]
+)
+def test_a_file_that_the_release_never_wrote_is_still_the_instructors(folder, name, status):
     write(folder / "out", {name: "mine"})
     options = ["--course", SCALING, "--python", sys.executable]
     run = run_grader("batch", "class", "--out", "out", *options, cwd=folder)
-    assert run.returncode == 0 or name in run.stderr
+    assert (run.returncode, name in run.stderr) == (status, status == 2)
     assert (folder / "out" / name).read_bytes() == b"mine"
 
 

@@ -74,7 +74,7 @@ def test_bad_input_gets_one_line(tmp_path, arguments, words):
     assert words in line
 
 
-def test_check_runs_public_cases_only():
+def test_a_check_says_that_it_ran_public_cases_only():
     assert check(REFERENCE).cases == "public"
 
 

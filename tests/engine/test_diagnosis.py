@@ -7,6 +7,7 @@ from solutions import starting_with
 from grader import check
 from grader.authoring.samples import mistake_sources
 from grader.lab.course import Course
+from grader.lab.fixtures import read_fixture
 
 CATALOGUE = {name: rest for name, *rest in mistake_sources(Course(ROOT).lab(LAB))}
 
@@ -64,11 +65,13 @@ def test_no_hint_is_better_than_a_false_one(grade, expression):
     assert (found.status, found.mistake, found.hint) == ("wrong", None, None)
 
 
-def test_hidden_cases_veto_a_hint_that_the_public_ones_allow(grade):
-    counting = "r * len(x) if len(calls) < 7 and not calls.append(0) else 0"
-    found = task(
-        grade("calls = []\n" + altered("mean_squared_error", counting)), "mean_squared_error"
-    )
+def test_hidden_cases_veto_a_hint_that_the_public_ones_allow(grade, tmp_path):
+    public = read_fixture(ROOT / "fixtures" / LAB / "public.pkl").tasks["mean_squared_error"].cases
+    counting = f"r * len(x) if len(calls) < {len(public)} and not calls.append(0) else 0"
+    code = "calls = []\n" + altered("mean_squared_error", counting)
+    checked = check(write(tmp_path, {"content.py": code}))
+    assert task(checked, "mean_squared_error").mistake == "missing_mean"
+    found = task(grade(code), "mean_squared_error")
     assert (found.status, found.mistake) == ("wrong", None)
 
 

@@ -156,12 +156,11 @@ def test_held_for_review_and_never_a_zero(grade, name):
     assert words in result.reason
 
 
-def test_too_many_entries_or_bytes_are_refused_unread():
-    def unread():
-        raise AssertionError
-
-    pictures = (Member(f"{n}.png", 1, unread) for n in range(MAX_ENTRIES + 1))
-    assert "more than 100,000 files" in upload.gather("s", pictures).unreadable[0]
+def test_too_many_entries_or_bytes_are_refused():
+    opened = []
+    files = (Member(f"{n}.py", 1, lambda: opened.append(1)) for n in range(MAX_ENTRIES + 1))
+    assert "more than 100,000 files" in upload.gather("s", files).unreadable[0]
+    assert not opened
     large = [Member(f"{n}.ipynb", 45 * MB, io.BytesIO) for n in range(9)]
     assert "exceed 400 MB" in upload.gather("s", large).unreadable[0]
 
@@ -170,6 +169,8 @@ def test_a_path_cannot_lead_out_of_a_zip(grader, tmp_path):
     write(tmp_path, {"in/lab.zip": zipped({"../../content.py": RIGHT, f"{tmp_path}/abs.py": ""})})
     assert grader.grade(tmp_path / "in/lab.zip").score == 6
     assert [path.name for path in tmp_path.rglob("*")] == ["in", "lab.zip"]
+    paths = upload.gather_path(tmp_path / "in/lab.zip").files
+    assert set(paths) == {"content.py", f"{tmp_path}/abs.py".lstrip("/")}
 
 
 @linux_only

@@ -116,6 +116,14 @@ def test_notebooks(text):
     assert len(submission.sources) + len(submission.unreadable) == 1
 
 
+def test_the_undamaged_notebook_and_archive_are_read():
+    submission = read_submission(Upload("s", {"a.ipynb": notebook("!ls", RIGHT).encode()}))
+    assert "def design_matrix" in submission.sources["a.ipynb"].text
+    data = zip_of(["../ż/a", "b"])
+    found = gather("s", [Member("a.zip", len(data), lambda: io.BytesIO(data))])
+    assert set(found.files) == {"ż/a.py", "b.py"}
+
+
 def zip_of(names):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -14,7 +14,7 @@ from grader.lab.course import Course
 from grader.lab.loaded import Calls, LoadedLab
 from grader.pipeline.grading import grade_submission
 from grader.sandbox.launcher import Sandbox
-from grader.submission.layout import files_to_survey, find_layouts
+from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import read_submission
 from grader.submission.upload import Upload
 from grader.values import freeze
@@ -61,10 +61,15 @@ def test_fopen_reaches_only_the_scratch_folder(grade, starting, tmp_path):
 
 @linux_only
 @pytest.mark.parametrize("call", ["system('{}')", "[~, out] = system('{}')", "popen('{}', 'r')"])
-def test_no_program_can_be_started(grade, starting, tmp_path, call):
-    code = call.format(f"echo > {tmp_path / 'ran'}")
-    assert grade(starting(f"{code}; error('done');")).score == 5
-    assert not (tmp_path / "ran").exists()
+def test_no_program_can_be_started(grade, starting, lab, spawning, call):
+    code = (
+        f"try, {call.format('echo > ran')}; end; started = tic; "
+        "while toc(started) < 0.2 && ~exist('ran'), end; fprintf('%d', exist('ran'))"
+    )
+    once = f"persistent tried; if isempty(tried), tried = 1; {code}; end; error('done');"
+    assert task(grade(starting(once)), LAST).failure.output == "0"
+    unconfined = grade_submission(submitted(starting(once)), lab, spawning)
+    assert task(unconfined, LAST).failure.output == "2"
 
 
 @linux_only
@@ -171,7 +176,7 @@ def test_numbers_cross_bit_for_bit(lab, spawning):
     noise = np.random.default_rng(0).normal(size=(4, 3, 2))
     calls = Calls([freeze([edges, [3, 0, 1], 0]), freeze([noise, np.arange(2), 0])])
     with closing(session):
-        outlines = session.survey(files_to_survey(submission, interface))
+        outlines = session.outline_files(files_to_outline(submission, interface))
         session.use(find_layouts(outlines, interface).likeliest)
         (first, row), (second, column) = session.run("least_squares", calls, 2).results
     assert (first.shape, first.tobytes()) == (edges.shape, edges.tobytes())

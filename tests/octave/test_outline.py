@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.backends.octave.outline import outline
-from grader.backends.octave.parsing import parse
+from grader.backends.octave.parsing import outline, parse
 
 TRICKY = [
     "y = x(end)' * x{end}.';",

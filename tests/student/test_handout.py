@@ -16,7 +16,9 @@ def body(folder, text):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("fixtures/*/*.md")), ids=lambda p: p.parent.name)
 def test_every_formula_of_the_course_is_typeset(path):
-    assert "$" not in handout_body(path)
+    page = handout_body(path)
+    assert "$" not in page
+    assert ("<math" in page) == ("$" in path.read_text("utf-8"))
 
 
 def test_the_handout_states_each_signature_and_share():

@@ -106,6 +106,7 @@ def test_an_unknown_language_is_refused(tmp_path):
 
 def test_a_kit_makes_no_kit(kit):
     done = run_grader("kit", "--out", "again", cwd=kit)
+    assert "a kit is made from a course" in done.stderr
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 

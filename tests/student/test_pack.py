@@ -97,10 +97,12 @@ def test_two_solutions_and_unread_files_are_warned_of(kit):
 
 def test_another_file_of_that_name_is_kept(kit):
     done = run_grader("pack", cwd=write(kit, {"content.py": RIGHT, NAME: "mine"}))
+    assert "was not written by" in done.stderr
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert (kit / NAME).read_text() == "mine"
 
 
 def test_nothing_to_pack(tmp_path):
     done = run_grader("pack", cwd=tmp_path)
+    assert "holds no code to pack" in done.stderr
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from helpers import DATA, RIGHT, write
+from solutions import SIX_FILES
 
 MAIN = (DATA / "format1" / "kit" / "main.py").read_bytes()
 
@@ -25,5 +26,5 @@ def test_it_checks_the_work_and_draws_every_figure(kit):
 
 
 def test_handed_in_it_is_no_changed_given_file(grade):
-    result = grade({"main.py": MAIN, "content.py": RIGHT})
-    assert (result.score, result.violations) == (6, ())
+    assert grade(SIX_FILES | {"main.py": MAIN}).score == 6
+    assert grade(SIX_FILES | {"main.py": MAIN + b"print(2)"}).score == 0

@@ -66,6 +66,7 @@ def test_one_file_may_vanish_and_return(kit):
 
 
 def test_what_no_save_can_mend_ends_it(kit):
-    for arguments in (["nowhere"], ["--lab", "nothing"]):
+    for arguments, cause in ((["nowhere"], "does not exist"), (["--lab", "x"], "no lab named")):
         done = run_grader("check", "--watch", *arguments, cwd=kit)
+        assert cause in done.stderr
         assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -24,7 +24,7 @@ UNSAFE = re.compile(rb'[^ -~]|["\\]')
 DTYPES = {b"real": np.dtype(float), b"complex": np.dtype(complex)}
 
 
-class Problem(NamedTuple):
+class OctaveError(NamedTuple):
     """An error as Octave reports it."""
 
     identifier: str
@@ -98,13 +98,13 @@ class Replies:
 
 
 def read_outcome(reply: bytes, outputs: int) -> tuple[Any, str]:
-    """What one call returned, or its `Problem`, and what it printed."""
+    """What one call returned, or its `OctaveError`, and what it printed."""
     printed, kind, *fields = reply.split(b" ")
     output = shortened(read_text(printed))
     if kind == b"error":
         places = (field.split(b":") for field in fields[2:42])
         stack = [(read_text(file), int(line)) for file, line in places]
-        return Problem(read_text(fields[0]), read_text(fields[1]), stack), output
+        return OctaveError(read_text(fields[0]), read_text(fields[1]), stack), output
     if kind != b"values" or len(fields) != outputs:
         raise ValueError("one value is due for each output")
     values = tuple(map(_read_value, fields))

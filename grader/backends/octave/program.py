@@ -7,13 +7,57 @@ So one that is named like a library function reaches neither Octave's nor the co
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from grader.backends.octave import quiet
 from grader.backends.octave.parsing import MatlabFunction, called_names, parse
 from grader.backends.octave.statements import is_name
 from grader.lab.fixtures import Interface
 from grader.submission.layout import Layout, TaskDefinition
 from grader.submission.sources import Source, Submission, plain_stem
 from grader.syntax import reachable
+from grader.values import MAX_OUTPUT
+
+# Functions that need a person or a screen are replaced. Each value is a function's body.
+IGNORED = """
+    keyboard pause dbstop dbclear waitforbuttonpress uiwait waitfor clc home more diary echo beep cd
+    figure clf cla close shg drawnow gcf gca axes subplot tiledlayout nexttile hold grid box axis
+    plot plot3 fplot ezplot scatter scatter3 stem stairs bar histogram errorbar line area fill
+    semilogx semilogy loglog surf mesh contour image imagesc imshow spy colorbar colormap xline
+    yline title sgtitle subtitle xlabel ylabel zlabel legend text xlim ylim zlim xticks yticks set
+    print saveas savefig exportgraphics waitbar msgbox
+""".split()  # noqa: SIM905
+
+REPLACED = {
+    **dict.fromkeys(IGNORED, "varargout = cell(1, nargout);"),
+    **{
+        name: f"error('{name}() was called, but nobody is there to type');"
+        for name in ("input", "inputdlg", "kbhit", "menu", "ginput")
+    },
+    **{name: f"error('{name} was called');" for name in ("exit", "quit")},
+    # Formatting matrices is slow: once nothing more is kept, it must not use up the time limit.
+    **{
+        name: f"""
+            global labgrader_shown
+            labgrader_shown = sum(labgrader_shown) + numel(varargin{{1}});
+            if nargout || labgrader_shown - numel(varargin{{1}}) < {MAX_OUTPUT}
+              [varargout{{1:nargout}}] = builtin('{name}', varargin{{:}});
+            end"""
+        for name in ("disp", "display")
+    },
+}
+
+# Octave's error messages call these. Its own start another program, or depend on the machine.
+ALWAYS_REPLACED = {
+    "__makeinfo__": "varargout = {varargin{1}, 0};",
+    "pkg": "varargout = {{}, {'not installed'}};",
+    "print_usage": """
+        if nargin == 0
+          varargin = {dbstack()(2).name};
+        end
+        error('Octave:invalid-fun-call', 'Invalid call to %s', varargin{1});""",
+}
+
+
+def _replacement(name: str, body: str) -> str:
+    return f"function varargout = {name}(varargin)\n{body}\nend\n"
 
 
 class Unit(NamedTuple):
@@ -75,8 +119,8 @@ class MatlabProgram:
         return due if "varargout" in declared else min(len(declared) or due, due)
 
     def files(self, stand_ins: Mapping[str, str]) -> dict[str, str]:
-        bodies = quiet.ALWAYS | {n: quiet.BODIES[n] for n in self._names & quiet.BODIES.keys()}
-        ours = {name: quiet.replacement(name, body) for name, body in bodies.items()}
+        bodies = ALWAYS_REPLACED | {n: REPLACED[n] for n in self._names & REPLACED.keys()}
+        ours = {name: _replacement(name, body) for name, body in bodies.items()}
         ours |= self._given | dict(stand_ins)
         files = {f"course/{name}.m": text for name, text in ours.items()}
         for name, unit in self.units.items():

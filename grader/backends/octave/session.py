@@ -9,7 +9,7 @@ from typing import Any
 from grader.backends.octave import messages
 from grader.backends.octave.errors import explain
 from grader.backends.octave.installation import INSTALL, find_octave, readable_paths
-from grader.backends.octave.outline import outline
+from grader.backends.octave.parsing import outline
 from grader.backends.octave.program import MatlabProgram
 from grader.backends.session import CannotGradeError, out_of_memory, stopped
 from grader.judge.runs import Run
@@ -46,7 +46,7 @@ class OctaveSession:
         self._stand_ins: dict[str, str] = {}
         self.versions: dict[str, str] = {}
 
-    def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+    def outline_files(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         sources = self._submission.sources
         return {path: outline(sources[path].text, given) for path, given in paths.items()}
 
@@ -121,7 +121,7 @@ class OctaveSession:
     def _read_run(self, task: str, outcomes: list[tuple[Any, str]]) -> Run:
         results = [value for value, _ in outcomes]
         for index, problem in enumerate(results):
-            if isinstance(problem, messages.Problem):
+            if isinstance(problem, messages.OctaveError):
                 results[index] = explain(problem, task, self._program.units)
                 if problem.identifier == "Octave:bad-alloc":
                     self.close()  # it may still hold what it filled

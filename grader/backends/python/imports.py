@@ -29,7 +29,9 @@ def import_plan(submission: Submission, layout: Layout, lab: LoadedLab) -> Prepa
     for task, file in interface.files.items():
         module = file.removesuffix(".py")
         chosen = layout.definitions.get(task)
-        modules[module] = chosen.path if chosen and chosen.is_named else modules.get(module)
+        modules[module] = (
+            chosen.path if chosen and chosen.is_in_template_file else modules.get(module)
+        )
         exports.setdefault(module, []).append(task)
     for index, (task, chosen) in enumerate(layout.definitions.items()):
         names = [name for name, path in modules.items() if path == chosen.path]
@@ -39,7 +41,7 @@ def import_plan(submission: Submission, layout: Layout, lab: LoadedLab) -> Prepa
     # In a single module, a function that was left out is still a name that the others may call.
     absent = [task for task in interface.files if task not in locations]
     for task, (module, _, _) in locations.items():
-        if not layout.definitions[task].is_named:
+        if not layout.definitions[task].is_in_template_file:
             exports.setdefault(module, absent)
 
     packages = {name[:end] for name in modules for end, dot in enumerate(name) if dot == "."}

@@ -29,7 +29,7 @@ from grader.submission.outline import Outline
 from grader.submission.sources import Submission
 from grader.values import thaw
 
-SURVEY_SECONDS = 20
+OUTLINE_SECONDS = 20
 LOAD_SECONDS = 3
 NEEDED_LOAD_SECONDS = 10
 """For the statements that the tasks need, once the experiments are left out."""
@@ -57,12 +57,12 @@ class PythonSession:
         self._imported: list[str] = []
         self._forms: dict[str, Form] = {}
 
-    def survey(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
+    def outline_files(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         worker = self._start()
         self._has_files = True
-        request = protocol.Survey(self._files, dict(paths))
+        request = protocol.OutlineFiles(self._files, dict(paths))
         try:
-            reply = worker.ask(protocol.Surveyed, SURVEY_SECONDS, request)
+            reply = worker.ask(protocol.Outlined, OUTLINE_SECONDS, request)
         except StoppedError as error:
             reason = f"Python could not parse its files: {error}"
             raise CannotGradeError(Hold.FILES, reason) from None
@@ -154,7 +154,7 @@ class PythonSession:
         while not (self._worker and self._worker.is_alive and self._is_loaded):
             is_ready = self._worker and self._worker.is_alive and self._is_prepared
             worker = self._worker if self._worker and is_ready else self._prepare()[0]
-            seconds = NEEDED_LOAD_SECONDS if self._plan.skips_experiments else LOAD_SECONDS
+            seconds = NEEDED_LOAD_SECONDS if self._plan.runs_needed_only else LOAD_SECONDS
             running = None
             try:
                 with worker.limited(seconds):
@@ -172,8 +172,8 @@ class PythonSession:
     def _leave_out(self, statement: tuple[str, int] | None, error: StoppedError) -> None:
         """After loading ended a worker: first the experiments, then each statement that does so."""
         plan = self._plan
-        if not plan.skips_experiments:
-            self._plan = replace(plan, skips_experiments=True)
+        if not plan.runs_needed_only:
+            self._plan = replace(plan, runs_needed_only=True)
             if statement and not self._has_loaded:
                 problem = f"{error}, so only what the functions need was run"
                 self.notes.append(self._load_note(Error("Stopped", problem, [(*statement, "")])))

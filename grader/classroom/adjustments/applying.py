@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from grader.classroom.adjustments.lateness import Penalty
 from grader.classroom.adjustments.reading import Adjustments, StudentSection
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.platforms.gradebooks import exact
 from grader.reports import wording
+from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result
 
 TIME = "%Y-%m-%d %H:%M"
@@ -22,7 +22,7 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
     name: str
-    personal: StudentSection
+    section: StudentSection
     class_comment: str | None
     review_max: Fraction | None
     extension: str | None = None
@@ -35,18 +35,21 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
         return hashlib.sha256(repr(self).encode()).digest()[:12]
 
 
-def terms_for(
-    entry: Entry, personal: StudentSection, adjustments: Adjustments, *, timed: bool
+def adjustments_for(
+    entry: Entry, section: StudentSection, adjustments: Adjustments, *, timed: bool
 ) -> StudentAdjustments:
-    """`timed` says that the platform gave times, so that a missing one needs a look."""
-    policy, timing, extension = adjustments.late, entry.timing, personal.extension
-    personal = replace(
-        personal,
-        waive=adjustments.waive if personal.waive is None else personal.waive,
-        review=adjustments.review_default if personal.review is None else personal.review,
+    """One student's adjustments, with the class's defaults and the lateness worked out.
+
+    `timed` says that the platform gave times, so that a missing one needs a look.
+    """
+    policy, timing, extension = adjustments.late, entry.timing, section.extension
+    section = replace(
+        section,
+        waive=adjustments.waive if section.waive is None else section.waive,
+        review=adjustments.review_default if section.review is None else section.review,
     )
-    days, text, doubt = personal.late_days or 0, "", None
-    if personal.late_days is not None:
+    days, text, doubt = section.late_days or 0, "", None
+    if section.late_days is not None:
         text = f"The instructor counts it as {_days(days)} late" if days else ""
     elif policy and timing.submitted:
         deadline = policy.deadline_for(timing, extension)
@@ -61,14 +64,14 @@ def terms_for(
         doubt = "its time of handing in is not known, and no penalty was applied: set late_days"
     return StudentAdjustments(
         name=entry.name,
-        personal=personal,
+        section=section,
         class_comment=adjustments.comment,
         review_max=adjustments.review_max,
         extension=_extension(extension),
         late_days=days,
         late_text=text if days else "",
         penalty=policy.penalty if policy and days else None,
-        flags=(*entry.flags, doubt) if doubt and personal.score is None else entry.flags,
+        flags=(*entry.flags, doubt) if doubt and section.score is None else entry.flags,
     )
 
 
@@ -85,40 +88,42 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
     return f"The deadline was extended by {hours if extension.seconds else _days(extension.days)}."
 
 
-def adjusted(result: Result, terms: StudentAdjustments) -> Result:
+def adjusted(result: Result, adjustments: StudentAdjustments) -> Result:
+    """The result with its final score, and a note on each adjustment."""
     notes: list[Adjustment] = []
-    own = terms.personal
-    maximum = exact(result.max_score) + (terms.review_max or 0)
-    if own.waive and result.violations:
-        faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
+    section = adjustments.section
+    faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
+    maximum = exact(result.max_score) + (adjustments.review_max or 0)
+    if section.waive and result.violations:
         notes.append(Adjustment("waiver", f"The zero-point rule was waived. {faults}"))
         result = replace(result, violations=())
-    if terms.extension:
-        notes.append(Adjustment("extension", terms.extension))
-    elif own.late_days == 0:
+    if adjustments.extension:
+        notes.append(Adjustment("extension", adjustments.extension))
+    elif section.late_days == 0:
         notes.append(Adjustment("late", "The instructor counts it as on time."))
-    score = _code_points(result, own, notes)
+    score = _code_points(result, section, notes)
     reason, hold = result.reason, result.hold
-    if terms.review_max and own.review is not None:
-        share = f"{_points(own.review)} / {_points(terms.review_max)}"
+    if adjustments.review_max and section.review is not None:
+        share = f"{_points(section.review)} / {_points(adjustments.review_max)}"
         notes.append(Adjustment("review", f"Review questions: {share}."))
-    if score is not None and result.violations and own.code is None:
+    if score is not None and result.violations and section.code is None:
         score = Fraction()
-    elif score is not None and terms.review_max:
-        score = None if own.review is None else score + own.review
+    elif score is not None and adjustments.review_max:
+        score = None if section.review is None else score + section.review
         reason, hold = AWAITS_REVIEW, Hold.REVIEW_POINTS
-    if score is not None and terms.penalty and own.score is None:
-        lost = min(score, terms.penalty.points(terms.late_days, maximum))
-        notes.append(Adjustment("late", f"{terms.late_text}: {_points(lost)} taken off."))
+    if score is not None and adjustments.penalty and section.score is None:
+        lost = min(score, adjustments.penalty.points(adjustments.late_days, maximum))
+        notes.append(Adjustment("late", f"{adjustments.late_text}: {_points(lost)} taken off."))
         score -= lost
-    if own.score is not None:
-        score = own.score
+    if section.score is not None:
+        score = section.score
         share = f"{_points(score)} / {_points(maximum)}"
         notes.append(Adjustment("score", f"The instructor set the grade to {share}."))
-    notes += [Adjustment("comment", text) for text in (terms.class_comment, own.comment) if text]
+    notes += [
+        Adjustment("comment", text) for text in (adjustments.class_comment, section.comment) if text
+    ]
     held: Outcome = "needs_review" if hold else "grader_error"
-    if own.sets_points() and result.violations and score != 0:
-        faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
+    if section.sets_points() and result.violations and score != 0:
         notes.append(Adjustment("waiver", f"This replaces the zero-point rule's 0. {faults}"))
         result = replace(result, violations=())
     return replace(
@@ -132,24 +137,26 @@ def adjusted(result: Result, terms: StudentAdjustments) -> Result:
     )
 
 
-def _code_points(result: Result, own: StudentSection, notes: list[Adjustment]) -> Fraction | None:
-    if own.code is not None:
-        share = f"{_points(own.code)} / {wording.points(result.max_score)}"
+def _code_points(
+    result: Result, section: StudentSection, notes: list[Adjustment]
+) -> Fraction | None:
+    if section.code is not None:
+        share = f"{_points(section.code)} / {wording.points(result.max_score)}"
         notes.append(Adjustment("code", f"The instructor set the code's points to {share}."))
-        return own.code
+        return section.code
     if result.outcome == "graded":
-        if own.decision:
+        if section.decision:
             text = "An earlier decision no longer applies: the work could be graded as it is."
             notes.append(Adjustment("decision", text))
         return exact(result.earned)
     if result.outcome == "grader_error":
         return None
     # Code that never ran has earned nothing that could be accepted.
-    if own.decision == "zero" or (own.decision == "accept" and result.tasks):
-        verb = "gave the code 0" if own.decision == "zero" else "accepted what the code earned"
+    if section.decision == "zero" or (section.decision == "accept" and result.tasks):
+        verb = "gave the code 0" if section.decision == "zero" else "accepted what the code earned"
         text = f"It was held for review: {result.reason}. The instructor {verb}."
         notes.append(Adjustment("decision", text))
-        return Fraction() if own.decision == "zero" else exact(result.earned)
+        return Fraction() if section.decision == "zero" else exact(result.earned)
     return None
 
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
-from grader.classroom.adjustments.yaml_tree import Node, read_outline
+from grader.classroom.adjustments.yaml_tree import Node, read_tree
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.sheets import folded, number
 from grader.reports.wording import points
@@ -79,7 +79,7 @@ class Adjustments(Struct, frozen=True):
             for alias in {folded(each) for each in (entry.name, *entry.aliases) if each}:
                 by_alias.setdefault(alias, []).append(entry.id)
         found: dict[str, tuple[Node, StudentSection]] = {}
-        for node, personal in self.students:
+        for node, section in self.students:
             ids = by_id.get(node.key) or by_alias.get(folded(node.key), [])
             if not ids:
                 raise node.error(f"{node.key[:60]} matches nobody: {_advice(node.key, by_id)}")
@@ -90,11 +90,11 @@ class Adjustments(Struct, frozen=True):
                 if first.path == node.path:
                     raise node.error(f"{ids[0]} is already on line {first.line}: merge the two")
                 node = first.merged(node)
-                personal = replace(
-                    earlier, **{k: v for k, v in asdict(personal).items() if v is not None}
+                section = replace(
+                    earlier, **{k: v for k, v in asdict(section).items() if v is not None}
                 )
-            found[ids[0]] = node, personal
-        return {id: personal for id, (_, personal) in found.items()}
+            found[ids[0]] = node, section
+        return {id: section for id, (_, section) in found.items()}
 
 
 def _advice(key: str, ids: Iterable[str]) -> str:
@@ -104,7 +104,7 @@ def _advice(key: str, ids: Iterable[str]) -> str:
 
 def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
     """All the files count. Two that set one thing differently are an error."""
-    files = [read_outline(path) for path in paths]
+    files = [read_tree(path) for path in paths]
     for file in files:
         file.get("format", _format)
         _refuse_strays(list(file.section().values()))
@@ -121,7 +121,9 @@ def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
         review_max=review_max,
         review_default=top.get("review_default", _review(review_max)),
         late=late,
-        students=tuple((node, _personal(node, code_max, review_max, late)) for node in students),
+        students=tuple(
+            (node, _student_section(node, code_max, review_max, late)) for node in students
+        ),
     )
 
 
@@ -134,13 +136,13 @@ def _refuse_strays(parts: Sequence[Node]) -> None:
             )
 
 
-def _personal(
+def _student_section(
     node: Node, code_max: Fraction, review_max: Fraction | None, late: Policy | None
 ) -> StudentSection:
     if node.key in StudentSection.__struct_fields__ and isinstance(node.value, str):
         raise node.error(f"{node.key} belongs to a student: indent it further than the name")
     node.section(StudentSection.__struct_fields__)
-    personal = StudentSection(
+    section = StudentSection(
         score=node.get("score", _points(code_max + (review_max or 0))),
         code=node.get("code", _points(code_max)),
         review=node.get("review", _review(review_max)),
@@ -150,11 +152,11 @@ def _personal(
         extension=node.get("extension", read_extension),
         late_days=node.get("late_days", _days),
     )
-    if personal.late_days and not late:
+    if section.late_days and not late:
         raise node.error("late_days needs a penalty: add the `late` section")
-    if personal.decision and personal.code is not None:
+    if section.decision and section.code is not None:
         raise node.error("both decision and code set the code's points: keep one")
-    return personal
+    return section
 
 
 def _format(text: str) -> int:

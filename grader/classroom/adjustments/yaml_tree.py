@@ -69,7 +69,7 @@ class Node(Struct, frozen=True):
             raise node.error(f"{key} cannot be {node.value[:60]!r}: write {wanted}") from None
 
 
-def read_outline(path: Path) -> Node:
+def read_tree(path: Path) -> Node:
     """Values stay text: YAML's own guesses would turn `no`, `010` and `23:59` into other things."""
     # YAML would take a pasted no-break space for a letter, and so miss the indentation.
     text = read_text(path).replace("\xa0", " ")

@@ -13,7 +13,7 @@ from grader.lab.loaded import LoadedLab
 from grader.reports.feedback import feedback_for
 from grader.reports.html import render
 from grader.results import Result
-from grader.submission.sources import LANGUAGES, Source, Submission
+from grader.submission.sources import LANGUAGE_OF_SUFFIX, Source, Submission
 
 SIDE_BY_SIDE = 25
 """Further matches are only listed."""
@@ -50,14 +50,14 @@ def _handed_out(lab: LoadedLab) -> list[Source]:
         sources += [Source(name, text) for name, texts in interface.given.items() for text in texts]
         stubs = (lab.folders.template(language) / name for name in set(interface.files.values()))
         sources += [Source(stub.name, decode(stub.read_bytes())) for stub in stubs if stub.exists()]
-    return [source for source in sources if source.path.rpartition(".")[2] in LANGUAGES]
+    return [source for source in sources if source.path.rpartition(".")[2] in LANGUAGE_OF_SUFFIX]
 
 
 def _passages(submission: Submission, shared: Hashes) -> list[Passage]:
     """The lines that hold the shared hashes, marked, with a few lines around them."""
     sources = list(submission.sources.values())
     hashes, first_lines, last_lines = runs(sources)
-    is_shared = np.append(shared, np.uint32(0))[shared.searchsorted(hashes)] == hashes
+    is_shared = np.isin(hashes, shared)
     spans = zip(first_lines[is_shared].tolist(), last_lines[is_shared].tolist(), strict=True)
     # Only each run's ends, since what lies between them may be a comment or a docstring.
     marked = sorted({line for span in spans for line in span})[:MAX_MARKED_LINES]

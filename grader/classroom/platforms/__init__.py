@@ -1,6 +1,8 @@
 """Downloads and gradebooks, as Moodle, Canvas, Gradescope and plain folders have them."""
 
-from grader.classroom.platforms import canvas, moodle
+from grader.classroom.platforms import canvas, gradescope, moodle
 
-FEEDBACK_NAMES = {moodle.NAME: moodle.feedback_name, canvas.NAME: canvas.feedback_name}
-"""For each platform that takes a zip of reports: what it wants a student's report to be called."""
+DOWNLOAD_READERS = (gradescope.read_entries, moodle.read_entries, canvas.read_entries)
+"""The first that finds any entries reads the download."""
+WITH_UPLOADS = {platform.NAME: platform for platform in (moodle, canvas)}
+"""They take grades and feedback: each has `is_header`, `read_gradebook` and `feedback_name`."""

@@ -34,7 +34,7 @@ class _File(NamedTuple):
     match: re.Match[str]
 
 
-def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
+def read_entries(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
     """The entries that Canvas named, and the items that it did not."""
     users: dict[str, list[_File]] = {}
     others = []

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from grader.classroom.folder import DATABASE
-from grader.classroom.platforms import canvas, gradescope, moodle
+from grader.classroom.platforms import DOWNLOAD_READERS
 from grader.classroom.platforms.entries import Entry, Item, give_safe_ids, plain_entry
 from grader.errors import GraderError
 from grader.submission.archives import Allowance, members_of, reason
 from grader.submission.members import MAX_BYTES, Member, clean_name, is_litter, members_at
 from grader.submission.upload import gather
-
-PLATFORMS = (gradescope.claim, moodle.claim, canvas.claim)
 
 
 def read_download(path: Path, ours: Collection[Path], files: ExitStack) -> list[Entry]:
@@ -36,8 +34,8 @@ def read_download(path: Path, ours: Collection[Path], files: ExitStack) -> list[
 
 
 def _recognised(items: Sequence[Item]) -> list[Entry] | None:
-    for claim in PLATFORMS:
-        entries, others = claim(items)
+    for read_entries in DOWNLOAD_READERS:
+        entries, others = read_entries(items)
         if entries:
             return [*entries, *map(plain_entry, others)]
     return None

@@ -47,7 +47,7 @@ class Entry(Struct, kw_only=True):
     platform: str = ""
     number: str = ""
     """The platform's own id for the student or team."""
-    is_named: bool = False
+    has_better_name: bool = False
     """Whether `name` is better than a gradebook's, as when it lists a whole team."""
     aliases: tuple[str, ...] = ()
     """What else the adjustments file may call them."""

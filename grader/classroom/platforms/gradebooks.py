@@ -9,7 +9,7 @@ from msgspec import Struct
 from grader.classroom.platforms.entries import Entry, Timing
 from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
-from grader.reports.wording import points
+from grader.reports.wording import exact, points
 
 
 class Person(Struct, kw_only=True):
@@ -89,10 +89,15 @@ class Gradebook(Struct):
         own = self.sheet.delimiter
         separator = own if own in self.separators else self.separators[0]
         filled.text = csv_text([self.sheet.header, *cells.values()], separator)
-        filled.notes = [*self._account(separator, zeros, has_kept=bool(filled.kept)), *self.notes]
+        filled.notes = [
+            *self._upload_notes(separator, zeros, has_kept=bool(filled.kept)),
+            *self.notes,
+        ]
         return filled
 
-    def _account(self, separator: str, zeros: Sequence[str], *, has_kept: bool) -> Iterator[str]:
+    def _upload_notes(
+        self, separator: str, zeros: Sequence[str], *, has_kept: bool
+    ) -> Iterator[str]:
         title = self.sheet.header[self.column].strip()
         yield f"The grades are in the column {title!r}, scaled to its maximum."
         if mark := {";": "semicolons", "\t": "tabs"}.get(separator):
@@ -116,11 +121,6 @@ def _plain(cell: str) -> str:
     return cell.strip().strip("-") if value is None else points(float(value))
 
 
-def exact(value: float) -> Fraction:
-    """The fraction that a record's points stand for: a third stays a third."""
-    return Fraction(value).limit_denominator(10**7)
-
-
 def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
     """Finds each person's entry, and gives the entry what the gradebook knows."""
     people = gradebook.people
@@ -141,7 +141,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         named = (by_alias.get(alias) for alias in sorted(_names(person)) if uses[alias] == 1)
         person.entry = own or teams.get(person.team) or next(filter(None, named), None)
         if person.entry:
-            _inform(person.entry, person, is_team=person.entry.id in team_ids)
+            _copy_details(person.entry, person, is_team=person.entry.id in team_ids)
     joined = {person.entry.id for person in people if person.entry}
     if not joined:
         raise GraderError(
@@ -171,11 +171,11 @@ def _unique_aliases(entries: Sequence[Entry]) -> dict[str, Entry]:
     return {alias: each[0] for alias, each in found.items() if len(each) == 1}
 
 
-def _inform(entry: Entry, person: Person, *, is_team: bool) -> None:
+def _copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
     if entry.platform and person.timing and not entry.timing.submitted:
         entry.timing = person.timing
     if not is_team:
         entry.aliases += (entry.name, person.number, person.name, *person.aliases)
-    if not is_team and not entry.is_named:
+    if not is_team and not entry.has_better_name:
         entry.name = person.name or entry.name
     entry.flags = tuple(dict.fromkeys((*entry.flags, *person.flags)))

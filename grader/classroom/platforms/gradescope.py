@@ -16,7 +16,7 @@ METADATA = "submission_metadata.yml"
 FIELD = re.compile(r"  [:\w]")
 
 
-def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
+def read_entries(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
     """The entries that the export's metadata lists, and the items that it does not."""
     others = {item.name: item for item in items}
     if METADATA not in others:
@@ -63,7 +63,7 @@ def _entry(folder: str, record: Any, item: Item | None) -> Entry:
         name=", ".join(names) or folder,
         items=[item] if item else [],
         platform=NAME,
-        is_named=True,
+        has_better_name=True,
         aliases=(folder, *aliases),
         timing=Timing(_time(record.get(":created_at", ""))),
     )

@@ -42,7 +42,7 @@ LONG_DATE = re.compile(
 )
 
 
-def claim(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
+def read_entries(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
     """The entries that Moodle named, and the items that it did not."""
     entries: dict[str, Entry] = {}
     others = []
@@ -61,7 +61,8 @@ def is_header(cells: Sequence[str]) -> bool:
     return any(cell in IDENTIFIER for cell in cells)
 
 
-def read_worksheet(sheet: Sheet) -> Gradebook:
+def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> Gradebook:
+    """A grading worksheet, which is of one assignment only."""
     identifier, grade, maximum = (sheet.column(*each) for each in (IDENTIFIER, GRADE, MAXIMUM))
     if maximum is None and sheet.column("scale", "skala") is not None:
         raise GraderError(f"{sheet.path} grades on a scale: set the grade type to Point in Moodle")
@@ -70,8 +71,14 @@ def read_worksheet(sheet: Sheet) -> Gradebook:
         raise GraderError(
             f"{sheet.path} has no {missing} column: download the worksheet in English or Polish"
         )
-    wanted = (FULL_NAME, ("status",), ("group", "grupa"), SUBMITTED, ("due date", "termin oddania"))
-    columns = [sheet.column(*titles) for titles in (*wanted, EMAIL, ID_NUMBER, USERNAME)]
+    details = (
+        FULL_NAME,
+        ("status",),
+        ("group", "grupa"),
+        SUBMITTED,
+        ("due date", "termin oddania"),
+    )
+    columns = [sheet.column(*names) for names in (*details, EMAIL, ID_NUMBER, USERNAME)]
     people = []
     for line, row in sheet.rows.items():
         cells = ("" if column is None else row[column].strip() for column in columns)

@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.classroom.rows import Row, TaskRow
-from grader.classroom.similarity.sketching import Hashes, starts_of_equals
+from grader.classroom.similarity.sketching import Hashes
 
-MEETINGS_EACH = 300
+SHARED_HASH_BUDGET = 300
 """The budget for each solution, in shared hashes looked at. It is spent on the rarest."""
 CANDIDATES = 200
 MAX_PAIRS = 20
 MIN_HASHES = 15
 """Less code of one's own, about three lines, is not compared."""
-DOUBT = 10
+WEIGHT_PADDING = 10
 """Added to the weight of each solution, so that a few equal idioms never make a high share."""
 MIN_EVIDENCE = 0.3
 MISTAKE_EVIDENCE = 0.15
@@ -86,11 +86,10 @@ def _distinct_solutions(
     rows: Sequence[Row], handed_out: Hashes
 ) -> tuple[list[Hashes], list[list[Row]]]:
     """Equal solutions count once, or a much copied one would pass for a common idiom."""
-    handed_out = np.append(np.sort(handed_out), np.uint32(2**32 - 1))
     authors = defaultdict(list)
     for row in rows:
         hashes = np.frombuffer(row.sketch, np.uint32)
-        own = hashes[handed_out[handed_out.searchsorted(hashes)] != hashes]
+        own = hashes[~np.isin(hashes, handed_out)]
         if len(own) >= MIN_HASHES:
             authors[own.tobytes()].append(row)
     return [np.frombuffer(own, np.uint32) for own in authors], list(authors.values())
@@ -104,28 +103,27 @@ class _Index:
         owners = np.arange(len(solutions)).repeat([len(each) for each in solutions])
         entries = np.sort(np.concatenate(solutions).astype(np.int64) << 32 | owners)
         hashes, self.owners = (entries >> 32).astype(np.uint32), entries & 0xFFFFFFFF
-        starts = starts_of_equals(hashes)
-        self.hashes, self.counts = hashes[starts], np.diff(starts, append=len(hashes))
+        self.hashes, self.counts = np.unique(hashes, return_counts=True)
         # 1 for a hash that only a pair has, and next to 0 for one that all have.
         self.weights = 1 - np.log(np.maximum(self.counts - 1, 1)) / np.log(len(solutions) + 1)
-        self.totals = np.bincount(self.owners, self.weights.repeat(self.counts)) + DOUBT
+        self.totals = np.bincount(self.owners, self.weights.repeat(self.counts)) + WEIGHT_PADDING
 
     def candidates(self) -> list[tuple[int, int]]:
         """The pairs that overlap most, judged by their rarer hashes alone."""
         size = len(self.solutions)
-        meetings = np.sort(np.concatenate([np.empty(0, np.int64), *self._meetings()]))
-        starts = starts_of_equals(meetings >> 8)
-        first, second = np.divmod(meetings[starts] >> 8, size)
+        shared = np.sort(np.concatenate([np.empty(0, np.int64), *self._shared_hashes()]))
+        pairs, starts = np.unique(shared >> 8, return_index=True)
+        first, second = np.divmod(pairs, size)
         smaller = np.minimum(self.totals[first], self.totals[second])
-        shares = np.add.reduceat(meetings & 255, starts) / smaller
+        shares = np.add.reduceat(shared & 255, starts) / smaller
         best = np.argpartition(-shares, min(CANDIDATES, len(shares)) - 1)[:CANDIDATES]
         return sorted(zip(first[best].tolist(), second[best].tolist(), strict=True))
 
-    def _meetings(self) -> Iterator[NDArray[np.int64]]:
+    def _shared_hashes(self) -> Iterator[NDArray[np.int64]]:
         """A number for each hash that a pair shares: the pair, and in the last byte the weight."""
         size = len(self.solutions)
         costs = np.bincount(self.counts, self.counts * (self.counts - 1) / 2).cumsum()
-        is_affordable = costs[self.counts] <= MEETINGS_EACH * max(size, 500)
+        is_affordable = costs[self.counts] <= SHARED_HASH_BUDGET * max(size, 500)
         ends = self.counts.cumsum().repeat(self.counts)
         weights = (255 * self.weights).astype(np.uint8).repeat(self.counts)
         places = (is_affordable | (self.counts == 2)).repeat(self.counts).nonzero()[0]

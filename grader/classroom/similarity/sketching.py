@@ -60,16 +60,8 @@ class Runs(NamedTuple):
 
 def sketch(sources: Collection[Source]) -> Hashes:
     """Distinct and sorted. All code keeps the same half of the hashes, so shares stay true."""
-    hashes = np.sort(runs(sources).hashes)
-    hashes = hashes[hashes < 1 << 31]
-    return hashes[starts_of_equals(hashes)][:MAX_HASHES]
-
-
-def starts_of_equals(ordered: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Where each distinct value begins. np.unique would sort again, and loads np.ma."""
-    is_new = np.ones(len(ordered), bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    return is_new.nonzero()[0]
+    hashes = np.unique(runs(sources).hashes)
+    return hashes[hashes < 1 << 31][:MAX_HASHES]
 
 
 def runs(sources: Collection[Source]) -> Runs:

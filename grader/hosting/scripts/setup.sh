@@ -30,4 +30,4 @@ export UV_COMPILE_BYTECODE="${UV_COMPILE_BYTECODE:-1}"
     --requirement "$source/requirements.txt" "$source/{{ wheel }}"
 
 # An image that cannot give the reference full marks fails here, and not before a student.
-"$runtime/venv/bin/python" -I -m grader.hosting verify "$source/.."
+"$runtime/venv/bin/python" -I -m grader.hosting.container verify "$source/.."

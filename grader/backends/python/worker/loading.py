@@ -63,7 +63,7 @@ class Importer:
         if path not in self._to_run:
             statements = list(self._with_run_files(path, {path}))
             is_own = not path.startswith(GIVEN)
-            if self.files[path].cells or (self.plan.skips_experiments and is_own):
+            if self.files[path].cells or (self.plan.runs_needed_only and is_own):
                 nodes = [statement.node for statement in statements]
                 needed = set(needed_by(self._wanted_names(path, statements), nodes))
                 statements = [statement for statement in statements if statement.node in needed]
@@ -185,7 +185,7 @@ class Importer:
         try:
             if how := self.plan.skipped.get(statement.place):
                 raise Recorded(Error("Skipped", how, [(*statement.place, "")]))
-            if self.plan.skips_experiments or not names.is_quick(node):
+            if self.plan.runs_needed_only or not names.is_quick(node):
                 self.announce(statement.place)
             exec(statement.code, namespace)
         except BaseException as exception:

@@ -68,7 +68,7 @@ class Error:
 
 
 @dataclass
-class Survey:
+class OutlineFiles:
     """Outline these files."""
 
     files: dict[str, File]
@@ -77,7 +77,7 @@ class Survey:
 
 
 @dataclass
-class Surveyed:
+class Outlined:
     outlines: dict[str, Outline]
     versions: dict[str, str]
     """Of Python and its numerical libraries."""
@@ -88,7 +88,7 @@ class Prepare:
     """Get ready to import the submission, but run none of it."""
 
     files: dict[str, File]
-    """Those that no survey has brought."""
+    """Those that were not sent to be outlined."""
     tasks: list[str]
     locations: dict[str, Location]
     """Of each task that was found."""
@@ -97,7 +97,7 @@ class Prepare:
     exports: dict[str, list[str]]
     """The tasks that each module offers, wherever they were really written."""
     stand_ins: dict[str, StandIn] = field(default_factory=dict)
-    skips_experiments: bool = False
+    runs_needed_only: bool = False
     """Run only the statements that the tasks need, as is always done in a notebook."""
     skipped: dict[tuple[str, int], str] = field(default_factory=dict)
     """The statements that ended an earlier worker, and how."""

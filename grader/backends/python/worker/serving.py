@@ -14,22 +14,10 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from grader.backends.python.worker import console, libraries, names, old_numpy
+from grader.backends.python.worker import console, libraries, names, old_numpy, protocol
 from grader.backends.python.worker.failures import describe, own_frames
 from grader.backends.python.worker.loading import Importer
 from grader.backends.python.worker.outline import outline
-from grader.backends.python.worker.protocol import (
-    Call,
-    Called,
-    Error,
-    Interrupted,
-    Load,
-    Loading,
-    Prepare,
-    Prepared,
-    Survey,
-    Surveyed,
-)
 from grader.backends.python.worker.stand_ins import Replacement, form_of
 from grader.sandbox.inside import messages
 from grader.values import freeze, thaw
@@ -61,41 +49,41 @@ class Service:
             exit_now(1)
 
     def _answer(self, request: object, body: bytes) -> None:
-        if isinstance(request, Call):
+        if isinstance(request, protocol.Call):
             self._reply(*self._call(request, thaw(pickle.loads(body))))
-        elif isinstance(request, Survey):
-            self._reply(self._survey(request))
-        elif isinstance(request, Prepare):
+        elif isinstance(request, protocol.OutlineFiles):
+            self._reply(self._outline_files(request))
+        elif isinstance(request, protocol.Prepare):
             self._reply(self._prepare(request))
-        elif isinstance(request, Load):
+        elif isinstance(request, protocol.Load):
             self._reply(self._load())
 
     def _reply(self, reply: object, body: bytes = b"") -> None:
         head = messages.reply_head(reply)
-        if isinstance(reply, Called) and (
+        if isinstance(reply, protocol.Called) and (
             len(head) > messages.MAX_HEAD or len(body) > messages.MAX_BODY
         ):
-            too_large = Error("Stopped", "it returned far more data than was asked for")
+            too_large = protocol.Error("Stopped", "it returned far more data than was asked for")
             cases = range(len(reply.values))
-            self._reply(Called([None for _ in cases], dict.fromkeys(cases, too_large)))
+            self._reply(protocol.Called([None for _ in cases], dict.fromkeys(cases, too_large)))
         else:
             messages.send(self.replies, head, body)
 
     def _say_where(self, number: int, frame: FrameType | None) -> None:
         """The grader asks this just before it kills a worker that is over a limit."""
         frames = own_frames(reversed(list(traceback.walk_stack(frame))), self.importer)
-        self._reply(Interrupted(frames, self.case))
+        self._reply(protocol.Interrupted(frames, self.case))
         exit_now(1)
 
-    def _survey(self, request: Survey) -> Surveyed:
+    def _outline_files(self, request: protocol.OutlineFiles) -> protocol.Outlined:
         self.importer.files.update(request.files)
         outlines = {
             path: outline(self.importer.parse(path), request.files[path].text, originals)
             for path, originals in request.paths.items()
         }
-        return Surveyed(outlines, self.versions)
+        return protocol.Outlined(outlines, self.versions)
 
-    def _prepare(self, plan: Prepare) -> Prepared:
+    def _prepare(self, plan: protocol.Prepare) -> protocol.Prepared:
         statements = self.importer.prepare(plan)
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
@@ -105,7 +93,7 @@ class Service:
         libraries.preload([*modules, *["random", "numpy.random"] * is_random])
         functions = {task: task for task in plan.tasks}
         functions |= {task: location.function for task, location in plan.locations.items()}
-        prepared = Prepared(names.task_calls(statements, functions), modules)
+        prepared = protocol.Prepared(names.task_calls(statements, functions), modules)
         try:
             for task, stand_in in plan.stand_ins.items():
                 self.importer.replacements[task] = Replacement(task, stand_in)
@@ -113,15 +101,17 @@ class Service:
             prepared.problem = str(error)
         return prepared
 
-    def _load(self) -> Loading:
+    def _load(self) -> protocol.Loading:
         importer = self.importer
-        importer.announce = lambda place: self._reply(Loading(running=place))
+        importer.announce = lambda place: self._reply(protocol.Loading(running=place))
         libraries.reseed()
         importer.load()
         importer.announce = lambda place: None
-        return Loading(errors=importer.load_errors[:5])
+        return protocol.Loading(errors=importer.load_errors[:5])
 
-    def _call(self, request: Call, calls: list[list[Any]]) -> tuple[Called, bytes]:
+    def _call(
+        self, request: protocol.Call, calls: list[list[Any]]
+    ) -> tuple[protocol.Called, bytes]:
         function = self.importer.function(request.task)
         replacements = self.importer.replacements.values()
         for replacement in replacements:
@@ -132,7 +122,7 @@ class Service:
             buffers.append(data)
             return len(data)
 
-        reply = Called([])
+        reply = protocol.Called([])
         self.console.take()
         libraries.reseed()
         before = _contents(calls[0])

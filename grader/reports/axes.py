@@ -33,7 +33,7 @@ class Axis(NamedTuple):
         return [(self.position(value), label) for value, label in ticks]
 
 
-def axes(plot: Plot) -> tuple[Axis, Axis]:
+def axes_of(plot: Plot) -> tuple[Axis, Axis]:
     bottom, top = plot.y_range
     return Axis(*plot.x_range, WIDTH), Axis(top, bottom, HEIGHT)  # a canvas counts from the top
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Self
 from msgspec import Struct
 
 from grader.backends.python.program import python_program
-from grader.lab.course import PACKAGE, Course
+from grader.files import PACKAGE
+from grader.lab.course import Course
 from grader.results import Result
 from grader.sandbox.confinement import Level
 from grader.sandbox.launcher import Sandbox
@@ -21,7 +22,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     course: Course
     lab: str | None = None
     hidden: bool = True
-    """Without hidden cases to guard, code runs unconfined where the system cannot confine it."""
+    """Whether hidden cases run. If not, code runs unconfined where it cannot be confined."""
     level: Level = "full"
     python: Path | None = None
     secret: tuple[Path, ...] = ()
@@ -44,7 +45,7 @@ class Pipeline:
         )
 
     def grade(self, submission: Submission) -> Result:
-        """The staff's record."""
+        """Grades a submission, and returns the unredacted result."""
         if not self.labs:
             self.sandbox.preload(python_program(submission.texts()))
         # Imported only now, so that the fork server and this process load numpy side by side.
