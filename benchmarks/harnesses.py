@@ -31,7 +31,12 @@ class Peers:
         for name in ("polynomial.py", "utils.py"):
             shutil.copy(LAB.reference() / "polynomial.py", folder / name)
         cases = [
-            (task.name, case.arguments, case.expected, case.allowed)
+            (
+                task.name,
+                case.arguments,
+                case.expected,
+                [case.allowed(n) for n in range(len(case.expected))],
+            )
             for task in LoadedLab(LAB, hidden=hidden).tasks
             for each in (task.public, task.hidden)
             for case in (each.cases if each else ())

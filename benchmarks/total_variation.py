@@ -11,8 +11,8 @@ import time
 import cvxpy
 import numpy as np
 
+from grader.lab.author_code import importable, run_file
 from grader.lab.course import Course
-from grader.lab.reference import reference_functions
 
 GAMMA = 0.9
 REPEATS = 3
@@ -39,7 +39,8 @@ def measure(denoise, noisy):
 
 def main(sizes):
     lab = Course.bundled().lab("signal_reconstruction")
-    reference = reference_functions(lab, {"denoise_tv": "reconstruction.py"}).denoise_tv
+    with importable(lab.reference()):
+        reference = run_file(lab.reference() / "reconstruction.py").denoise_tv
     print("| Samples | Reference, s | CVXPY, s | Ratio | Reference's objective | CVXPY's |")
     print("|---|---|---|---|---|---|")
     is_met = True

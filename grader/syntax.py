@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import CodeType
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -18,7 +19,7 @@ ANY_NAME = "*"
 
 CHANGE_THEIR_OBJECT = {
     *("append", "extend", "insert", "update", "add", "sort", "reverse", "fill", "setdefault"),
-    *("pop", "remove", "setdiag", "register"),
+    *("pop", "remove", "setdiag", "register", "fit"),
 }
 CHANGE_THEIR_ARGUMENT = {"fill_diagonal", "copyto", "put", "shuffle", "setattr"}
 CHANGE_SETTINGS = {"setrecursionlimit", "set_default_dtype", "enable_x64", "exec", "globals"}
@@ -34,7 +35,8 @@ def bound_names(node: ast.AST) -> set[str]:
         return _root_names(node)
     if isinstance(node, ast.Call):
         called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-        if called in CHANGE_THEIR_OBJECT:
+        is_in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
+        if called in CHANGE_THEIR_OBJECT or is_in_place:
             return _root_names(node.func)
         if called in CHANGE_THEIR_ARGUMENT and node.args:
             return _root_names(node.args[0])
@@ -106,6 +108,30 @@ def unannotated(tree: Node) -> Node:
     return tree
 
 
+def single_imports(statements: Iterable[ast.stmt]) -> list[ast.stmt]:
+    """Without annotations, and with one name to a `from` import so that each can be left out."""
+    split: list[ast.stmt] = []
+    for node in map(unannotated, statements):
+        if not isinstance(node, ast.ImportFrom):
+            split.append(node)
+        elif node.module != "__future__":
+            imports = (ast.ImportFrom(node.module, [name], node.level) for name in node.names)
+            split += [ast.copy_location(each, node) for each in imports]
+    return split
+
+
+def task_definitions(task: str, statements: Iterable[ast.stmt]) -> list[ast.stmt]:
+    """The top-level statements that set this name, or for `Class.method` that method."""
+    name, _, method = task.partition(".")
+    found = [statement for statement in statements if name in bound_names(statement)]
+    members = [each for node in found if isinstance(node, ast.ClassDef) for each in node.body]
+    return [each for each in members if getattr(each, "name", None) == method] if method else found
+
+
+def attribute_names(node: ast.AST) -> set[str]:
+    return {each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)}
+
+
 def needed_by(names: Iterable[str], statements: Sequence[ast.stmt]) -> list[ast.stmt]:
     """The statements that it takes to define `names`, in their order."""
     reads = {statement: free_names(statement) for statement in statements}
@@ -142,3 +168,14 @@ def reachable(roots: Iterable[str], neighbours: Callable[[str], Iterable[str]]) 
 
 # Copying from a web page or a chat brings these along, and they cannot be seen.
 INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
+
+
+def mentioned_names(code: CodeType) -> set[str]:
+    """Global names and attributes, and strings too, which `getattr` may look up."""
+    names = set(code.co_names)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= mentioned_names(constant)
+        elif isinstance(constant, str):
+            names.add(constant)
+    return names

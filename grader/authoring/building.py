@@ -1,26 +1,34 @@
 """`grader build`: a lab's fixtures and template, from its reference and its cases."""
 
-import ast
 import contextlib
-import inspect
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-import numpy as np
 from msgspec.structs import replace
 
 from grader.authoring import history
+from grader.authoring.checks import (
+    check_frozen,
+    check_source,
+)
 from grader.authoring.freezing import TaskFreezer
 from grader.authoring.lab_source import LabSource, open_source
 from grader.authoring.languages import template_files
 from grader.errors import GraderError
 from grader.files import write_atomically
-from grader.judge.verdicts import whole
-from grader.lab.author_code import LabCodeError, reported_at
+from grader.lab.author_code import LabCodeError
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import Fixture, Interface, read_fixture, solution_digests, write_fixture
-from grader.lab.loaded import LoadedTask
-from grader.lab.reference import stand_in_modules
+from grader.lab.drivers import driver_source, is_same_code
+from grader.lab.fixtures import (
+    Fixture,
+    Interface,
+    data_digests,
+    read_fixture,
+    solution_digests,
+    write_fixture,
+)
+from grader.lab.loaded import CaseSet, LoadedTask
+from grader.lab.reference import reference_code, stand_in_source
 
 
 def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int, list[str]]:
@@ -29,13 +37,15 @@ def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int, list[
     seed = read_seed(folders) if seed is None else seed
     with open_source(folders) as source, lab_faults_as_errors():
         check_source(source)
+        reseeded = source.with_other_seed() if _may_be_random(source) else None
         public, hidden = {}, {}
         for task in source.declared.tasks:
-            stand_in_modules(folders, source.interfaces["python"], task.name)  # checks the order
-            freezer = TaskFreezer(source, task)
-            public[task.name] = freezer.freeze([0])
-            hidden[task.name] = freezer.freeze([1, seed], known=public[task.name].cases)
-            try_on_reference(source, LoadedTask(task, (), public[task.name], hidden[task.name]))
+            reveals = []
+            if source.language == "python":  # this also checks the tasks' order
+                reveals = stand_in_source(folders, source.interfaces["python"], task.name).reveals
+            frozen, hidden[task.name] = TaskFreezer(source, task).freeze(seed, reseeded)
+            public[task.name] = replace(frozen, reveals=reveals)
+            check_frozen(source, LoadedTask(task, CaseSet(frozen), CaseSet(hidden[task.name])))
     interfaces, notes = history.with_history(folders, source.interfaces, earlier)
     template = template_files(folders, interfaces)
     fixture = Fixture(
@@ -44,14 +54,28 @@ def build(folders: LabFolders, seed: int | None = None) -> tuple[int, int, list[
         tasks=public,
         interfaces=interfaces,
         templates=history.template_digests(folders, template, interfaces, earlier),
+        data=data_digests(source.data),
     )
+    for copy, path in history.data_copies(folders, source.data, interfaces, earlier).items():
+        write_atomically(copy, path.read_bytes())
     for path, text in template.items():
         write_atomically(path, text)
     write_atomically(folders.fixtures / "seed.txt", f"{seed}\n")
-    write_fixture(folders.fixtures / "hidden.pkl", replace(fixture, tasks=hidden, seed=seed))
+    private = replace(fixture, tasks=hidden, seed=seed, data=data_digests(source.hidden.data))
+    write_fixture(folders.fixtures / "hidden.pkl", private)
     write_fixture(folders.fixtures / "public.pkl", fixture)
     counts = [sum(len(task.cases) for task in each.values()) for each in (public, hidden)]
     return counts[0], counts[1], notes
+
+
+def _may_be_random(source: LabSource) -> bool:
+    """Whether it is worth running the Python reference a second time, with another seed."""
+    if source.language != "python":
+        return False
+    paths = {source.public.path_of(task.name) for task in source.declared.tasks}
+    texts = [reference_code(path).text for path in paths]
+    texts += [driver_source(source.folders, task) for task in source.declared.tasks]
+    return any(word in text for text in texts for word in ("rand", "rvs", "sample", "sklearn"))
 
 
 @contextlib.contextmanager
@@ -86,17 +110,26 @@ def require_current(folders: LabFolders) -> None:
 def staleness(source: LabSource) -> Iterator[str]:
     folders = source.folders
     public, hidden = (read_fixture(folders.fixtures / f"{n}.pkl") for n in ("public", "hidden"))
-    if {public.cases_digest, hidden.cases_digest} != {
-        source.cases_digest()
-    } or hidden.seed != read_seed(folders):
+    digests = {public.cases_digest, hidden.cases_digest, source.cases_digest()}
+    if len(digests) > 1 or hidden.seed != read_seed(folders):
         yield f"cases.py or the seed changed since the fixtures were built: {REBUILD}"
     if public.solutions != solution_digests(folders, source.interfaces):
         yield f"the reference or its stand-in changed since the fixtures were built: {REBUILD}"
     frozen = {(t, m.name, m.hint) for t, task in public.tasks.items() for m in task.mistakes}
-    if frozen != {(mistake.task, mistake.name, mistake.hint) for mistake in source.mistakes}:
+    if frozen != {
+        (mistake.task, mistake.name, mistake.hint) for mistake in source.public.mistakes.values()
+    }:
         yield f"the known mistakes changed since the fixtures were built: {REBUILD}"
     if _newest(public.interfaces) != _newest(source.interfaces):
         yield f"the reference's names or given files differ from the fixtures': {REBUILD}"
+    if (public.data, hidden.data) != tuple(
+        data_digests(each.data) for each in (source.public, source.hidden)
+    ):
+        yield f"the data files changed since the fixtures were built: {REBUILD}"
+    for task in source.declared.tasks:
+        built = public.tasks[task.name].driver if task.name in public.tasks else ""
+        if not is_same_code(driver_source(folders, task), built):
+            yield f"the driver of {task.name} changed since the fixtures were built: {REBUILD}"
     template = template_files(folders, source.interfaces)
     for path, text in template.items():
         if not path.is_file() or path.read_text("utf-8-sig", errors="replace") != text:
@@ -110,79 +143,10 @@ def _newest(interfaces: Mapping[str, Interface]) -> dict[str, Interface]:
     """Without earlier names and versions."""
     return {
         language: Interface(
-            each.files, each.parameters, {name: texts[-1:] for name, texts in each.given.items()}
+            each.files,
+            each.parameters,
+            {name: texts[-1:] for name, texts in each.given.items()},
+            kinds=each.kinds,
         )
         for language, each in interfaces.items()
     }
-
-
-def check_source(source: LabSource) -> None:
-    _refuse_stray_modules(source)
-    _check_cases(source)
-    _check_mistakes(source)
-
-
-def _check_cases(source: LabSource) -> None:
-    path = source.folders.fixtures / "cases.py"
-    if not isinstance(getattr(source.cases, "RIGHT_SOLUTIONS", 0), int):
-        raise GraderError(f"{path}: RIGHT_SOLUTIONS must be a whole number")
-    for name in (task.name for task in source.declared.tasks):
-        generator = getattr(source.cases, name, None)
-        if not callable(generator):
-            continue  # the freezer asks for it
-        if not _takes(generator, 1):
-            raise GraderError(f"{path} (task {name}): write its head as `def {name}(rng):`")
-        with reported_at(path, name):
-            cases = generator(np.random.default_rng(0))
-        if not isinstance(cases, Iterable):
-            raise GraderError(f"{path} (task {name}): yield each case as Case(argument, ...)")
-
-
-def _check_mistakes(source: LabSource) -> None:
-    for path in source.folders.mistake_files():
-        names = [
-            n.name for n in ast.parse(path.read_bytes()).body if isinstance(n, ast.FunctionDef)
-        ]
-        for mistake in (each for each in source.mistakes if each.name in names):
-            place = f"{path} (task {mistake.task}, mistake {mistake.name})"
-            if names.count(mistake.name) > 1:
-                raise GraderError(f"{place}: another function has this name; rename one")
-            parameters = source.interfaces["python"].parameters[mistake.task]
-            if not _takes(mistake.function, len(parameters)):
-                raise GraderError(
-                    f"{place}: give it the task's parameters ({', '.join(parameters)})"
-                )
-
-
-def _takes(function: Callable[..., object], count: int) -> bool:
-    try:
-        inspect.signature(function).bind(*range(count))
-    except TypeError:
-        return False
-    return True
-
-
-def _refuse_stray_modules(source: LabSource) -> None:
-    """A right version of a task, which stands in for a student's, is cut from the tasks' files."""
-    interface = source.interfaces["python"]
-    for path in sorted(source.folders.reference().glob("[!.]*.py")):
-        if path.name not in (*interface.files.values(), *interface.given):
-            raise GraderError(
-                f"{path} holds no task, or only tasks that a later file defines again: move its "
-                "code into a task's file, list it under `given` in lab.py, or remove it"
-            )
-
-
-def try_on_reference(source: LabSource, task: LoadedTask) -> None:
-    """Runs the task's check and figure on the reference's results."""
-    check, figure = task.declared.check, task.declared.figure
-    cases = [case for each in (task.public, task.hidden) if each for case in each.cases]
-    for case in cases:
-        expected = whole(case.expected)
-        if check and (problem := check(expected, expected, *case.arguments)):
-            raise GraderError(
-                f"{source.folders.fixtures / 'lab.py'} (task {task.name}): the check refuses the "
-                f"reference's own result ({problem}): mend the check or the reference"
-            )
-    if figure:
-        figure.draw(whole(cases[0].expected), *cases[0].arguments)

@@ -1,7 +1,8 @@
 """What `build` keeps from earlier builds, so that kits which students already have stay valid."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from grader.authoring.languages import LANGUAGES
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
-from grader.lab.fixtures import Fixture, Interface, read_fixture
+from grader.lab.fixtures import Fixture, Interface, data_digests, read_fixture
 
 
 def earlier_build(folders: LabFolders) -> Fixture | None:
@@ -110,9 +111,9 @@ def _looks_generated(path: Path, language: str, interface: Interface) -> bool:
     try:
         return (
             text in interface.given.get(path.name, ())
-            or LANGUAGES[language].stub(text, interface) == text
+            or LANGUAGES[language].stub(path, interface) == text
         )
-    except (SyntaxError, ValueError, StopIteration):
+    except (SyntaxError, ValueError, StopIteration, GraderError):
         return False
 
 
@@ -122,3 +123,20 @@ def _text(path: Path) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def data_copies(
+    folders: LabFolders, data: Mapping[str, Path], languages: Iterable[str], earlier: Fixture | None
+) -> dict[Path, Path]:
+    """The data file for each place in the templates. Raises if a person has changed one there."""
+    copies = {}
+    for language, (name, path) in product(languages, data.items()):
+        copy = folders.template(language) / name
+        ours = [data_digests({name: path})[name], earlier and earlier.data.get(name)]
+        if copy.exists() and data_digests({name: copy}).get(name) not in ours:
+            raise GraderError(
+                f"{copy} was edited, and building would replace it: carry the edit over to the "
+                "reference, and delete this file"
+            )
+        copies[copy] = path
+    return copies

@@ -1,11 +1,13 @@
 """`grader kit`: what students get. Each file is put in by name, so nothing private can slip in."""
 
+import platform
+from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, select_autoescape
 
 from grader.authoring.building import require_current
-from grader.authoring.handout import handout_body
+from grader.authoring.handout import handout_body, tasks_table
 from grader.authoring.languages import template_files
 from grader.authoring.wheel import EngineWheel
 from grader.backends.python.worker.old_numpy import version_tuple
@@ -32,7 +34,7 @@ STAFF_LIBRARIES = (
 
 
 def write_kit(
-    folders: LabFolders, out: Path, *, language: str = "python", python: Path | None = None
+    folders: LabFolders, out: Path, *, language: str | None = None, python: Path | None = None
 ) -> dict[str, bytes]:
     """Writes a folder, or a zip if `out` is named so. Returns the kit's files."""
     is_zip = out.suffix.lower() == ".zip"
@@ -47,9 +49,10 @@ def write_kit(
     return files
 
 
-def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[str, bytes]:
+def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -> dict[str, bytes]:
     require_current(folders)
     lab = LoadedLab(folders, hidden=False)
+    language = language or lab.language
     if language not in lab.interfaces:
         choices = " or ".join(lab.interfaces)
         raise GraderError(f"{lab.name} has no {language} version: --language can be {choices}")
@@ -63,7 +66,7 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
         "language": language,
         "files": list(dict.fromkeys(interface.files.values())),
         "given": interface.given,
-        "has_handout": handout.is_file(),
+        "data": lab.data,
         "zip_name": zip_name(lab.name),
         "python": "{}.{}".format(*max(version_tuple(versions["python"]), OLDEST_PYTHON)),
         "libraries": PINNED,
@@ -76,14 +79,12 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
         name: templates.get_template(f"{name}.jinja").render(values)
         for name in ("README.md", REQUIREMENTS, "pytest.ini")
     }
-    if handout.is_file():
-        page = templates.get_template("handout.html")
-        texts["handout.html"] = page.render(
-            values, body=handout_body(handout, _own_names(lab, language))
-        )
+    body = handout_body(handout, _own_names(lab, language), tasks_table(lab, language))
+    texts["handout.html"] = templates.get_template("handout.html").render(values, body=body)
     for path, text in template_files(folders, {language: interface}).items():
         texts[path.relative_to(folders.template(language)).as_posix()] = text
     return {
+        **{name: path.read_bytes() for name, path in lab.data.items()},
         **{name: text.encode() for name, text in texts.items()},
         **{
             f"fixtures/{lab.name}/{n}": (folders.fixtures / n).read_bytes() for n in PUBLIC_FIXTURES
@@ -93,8 +94,8 @@ def _kit_files(folders: LabFolders, language: str, python: Path | None) -> dict[
 
 
 def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:
-    """The handout is written with Python's names. These are the ones of this kit's stubs."""
-    python, own = lab.interfaces["python"], lab.interfaces[language]
+    """This kit's names for those of the first reference, which the handout is written with."""
+    python, own = lab.interfaces[lab.language], lab.interfaces[language]
     names = {python.files[task]: own.files[task] for task in own.files}
     names |= {f"{Path(name).stem}.py": name for name in own.given}
     for task, parameters in own.parameters.items():
@@ -104,7 +105,7 @@ def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:
 
 def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
     """Learned by checking the reference, which also shows that the kit can be passed with them."""
-    reference = lab.folders.reference()
+    reference = lab.folders.reference(lab.language)
     with Sandbox("full", python=python, may_be_unconfined=True) as sandbox:
         result = grade_submission(submission_at(reference), lab, sandbox)
     if not result.full_marks:
@@ -114,6 +115,8 @@ def _grading_versions(lab: LoadedLab, python: Path | None) -> dict[str, str]:
             f"{reference} fails the public cases under {sandbox.python} ({fault}): "
             "run `grader build`, or choose another --python"
         )
+    if lab.language != "python":  # the kit's checker itself runs on these
+        return {"python": platform.python_version()} | {name: version(name) for name in PINNED}
     return result.environment.versions
 
 

@@ -62,7 +62,9 @@ def changes(source: str) -> Iterator[Change]:
             end = starts[node.end_lineno - 1] + node.end_col_offset
             for variant in _variants(node, variables):
                 after = ast.unparse(variant)
-                text = after if isinstance(node, ast.stmt | ast.Slice) else f"({after})"
+                # Later lines keep their places, and so do a notebook's cells.
+                padded = after + "\n" * (node.end_lineno - node.lineno)
+                text = padded if isinstance(node, ast.stmt | ast.Slice) else f"({padded})"
                 changed = (data[:start] + text.encode() + data[end:]).decode()
                 try:
                     shape = ast.dump(ast.parse(changed))

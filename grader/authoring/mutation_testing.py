@@ -1,7 +1,6 @@
 """`grader validate --mutate`: the small changes to the reference that still earn full marks."""
 
 import ast
-import time
 from collections import Counter
 from collections.abc import Iterator
 from textwrap import shorten
@@ -9,18 +8,18 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from grader.authoring.lab_source import open_source
 from grader.authoring.mutants import Change, changes
-from grader.authoring.validating import sandboxes
+from grader.authoring.validating import reference_seconds, sandboxes
 from grader.judge.scoring import Attempt
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
-from grader.lab.reference import reference_functions
+from grader.lab.reference import reference_code
 from grader.pipeline.grading import grade_submission
 from grader.pipeline.parallel import parallel_map
 from grader.sandbox.launcher import Sandbox
 from grader.submission.sources import Source, Submission, submission_at
 from grader.syntax import needed_by
-from grader.values import thaw
 
 # Many mutants never end. They get this multiple of the reference's time, not the task's limit.
 PATIENCE = 10
@@ -31,7 +30,7 @@ Fate = Literal["failed", "stopped", "survived", "broke the judge"]
 
 
 class Trial(NamedTuple):
-    file: str
+    place: str
     change: Change
     fate: Fate
     difference: float = 0.0
@@ -48,37 +47,37 @@ class _Trials:
     def __init__(self, folders: LabFolders) -> None:
         self.public, self.whole = (LoadedLab(folders, hidden=each) for each in (False, True))
         self.files = self.whole.interfaces["python"].files
+        self.code = {
+            file: reference_code(folders.reference() / file) for file in self.files.values()
+        }
         self.reference = submission_at(folders.reference())
-        self._shorten_limits()
-
-    def _shorten_limits(self) -> None:
-        functions = reference_functions(self.whole.folders, self.files)
-        for task, twin in zip(self.whole.tasks, self.public.tasks, strict=True):
-            started = time.process_time()
-            for arguments in task.public.calls.arguments:
-                getattr(functions, task.name)(*thaw(arguments))
-            patience = max(LEAST_SECONDS, PATIENCE * (time.process_time() - started))
-            seconds = min(task.declared.seconds, patience)
-            task.declared = twin.declared = replace(task.declared, seconds=seconds)
+        with open_source(folders) as source:
+            for task, twin in zip(self.whole.tasks, self.public.tasks, strict=True):
+                patience = max(LEAST_SECONDS, PATIENCE * reference_seconds(source, task))
+                seconds = task.declared.seconds if task.is_variable else patience
+                seconds = min(task.declared.seconds, seconds)
+                task.declared = twin.declared = replace(task.declared, seconds=seconds)
 
     def mutants(self) -> Iterator[tuple[str, Change, list[str]]]:
         """Each change, with its file and the tasks that it can reach."""
-        texts = {file: self.reference.sources[file].text for file in self.files.values()}
-        bodies = {file: ast.parse(text).body for file, text in texts.items()}
+        bodies = {file: ast.parse(code.text).body for file, code in self.code.items()}
         statements = [statement for body in bodies.values() for statement in body]
-        needs = {task: needed_by([task], statements) for task in self.files}
-        for file, text in texts.items():
-            for change in changes(text):
-                home = next(s for s in reversed(bodies[file]) if s.lineno <= change.line)
-                if tasks := [task for task, needed in needs.items() if home in needed]:
+        needs = {task: needed_by([task.partition(".")[0]], statements) for task in self.files}
+        for file, code in self.code.items():
+            for change in changes(code.text):
+                changed = next(s for s in reversed(bodies[file]) if s.lineno <= change.line)
+                if tasks := [task for task, needed in needs.items() if changed in needed]:
                     yield file, change, tasks
 
     def run(self, sandbox: Sandbox, mutant: tuple[str, Change, list[str]]) -> Trial:
         file, change, tasks = mutant
         submission = Submission(
             f"mutant of {file}:{change.line}",
-            self.reference.sources | {file: Source(file, change.source)},
+            self.reference.sources
+            | {file: Source(file, change.source, self.code[file].cells, self.code[file].marked)},
         )
+        code = self.code[file]
+        place = code.place_in(file, change.line) if code.cells else f"{file}:{change.line}"
         attempts: list[Attempt] = []
         # Most mutants fail the public cases of the first task that they reach.
         for lab, task in [(self.public, tasks[0]), *((self.whole, task) for task in tasks)]:
@@ -86,10 +85,10 @@ class _Trials:
                 submission, lab, sandbox, only=[task], observe=attempts.append
             )
             if result.outcome == "grader_error":
-                return Trial(file, change, "broke the judge")
+                return Trial(place, change, "broke the judge")
             if (status := result.tasks[0].status if result.tasks else "error") != "passed":
-                return Trial(file, change, "stopped" if status == "timeout" else "failed")
-        return Trial(file, change, "survived", max(map(Attempt.largest_error, attempts[1:])))
+                return Trial(place, change, "stopped" if status == "timeout" else "failed")
+        return Trial(place, change, "survived", max(map(Attempt.largest_error, attempts[1:])))
 
 
 def summary(trials: list[Trial]) -> Iterator[str]:
@@ -98,7 +97,7 @@ def summary(trials: list[Trial]) -> Iterator[str]:
         f"mutants: {len(trials)}, of which {fates['failed']} fail, {fates['stopped']} were stopped "
         f"at {PATIENCE} times the reference's time, and {fates['survived']} earn full marks"
     )
-    for file, change, fate, difference in trials:
+    for place, change, fate, difference in trials:
         if fate == "broke the judge":
             remark = "judging its result raises, so a student would get no grade: see the log"
         elif fate != "survived":
@@ -110,4 +109,4 @@ def summary(trials: list[Trial]) -> Iterator[str]:
         before, after = (
             shorten(code, 90, placeholder=" ...") for code in (change.before, change.after)
         )
-        yield f"{file}:{change.line}: `{before}` -> `{after}` ({remark})"
+        yield f"{place}: `{before}` -> `{after}` ({remark})"

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from grader.authoring.building import build
 from grader.authoring.languages import LANGUAGES
+from grader.authoring.wheel import EngineWheel
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import Course, LabFolders
 
 STARTER = Path(__file__).parent / "starter"
+WORKFLOW = Path(".github/workflows/validate.yml")
 NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 # A copy is built afresh, from a seed that nobody else has.
 NOT_COPIED = shutil.ignore_patterns("seed.txt", "public.pkl", "hidden.pkl", "__pycache__", ".*")
 
 
 def start_lab(course: Path, name: str, original: str | None = None) -> LabFolders:
-    """The starter lab, or a copy of the bundled lab `original`."""
+    """The starter lab, or a copy of `original`: one of this course's labs, or a bundled one."""
     if not NAME.fullmatch(name) or name in LANGUAGES:
         raise GraderError(
             f"{name!r} cannot name a lab: use small letters, digits and _, as in numerical_methods"
@@ -26,7 +28,7 @@ def start_lab(course: Path, name: str, original: str | None = None) -> LabFolder
     lab = LabFolders(course.resolve(), name)
     if taken := [path for path in _folders(lab) if path.exists() or path.is_symlink()]:
         raise GraderError(f"{taken[0]} exists already: choose another name, or move it away")
-    source = None if original is None else _bundled(original)
+    source = None if original is None else _original(original, lab.course)
     # Built aside and then moved in, so that a failure leaves no half of a lab.
     lab.course.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".new-", dir=lab.course) as aside:
@@ -40,6 +42,7 @@ def start_lab(course: Path, name: str, original: str | None = None) -> LabFolder
             if made.is_dir():
                 place.parent.mkdir(parents=True, exist_ok=True)
                 made.rename(place)
+    _write_workflow(lab.course)
     return lab
 
 
@@ -47,11 +50,22 @@ def _folders(lab: LabFolders) -> list[Path]:
     return [*map(lab.reference, LANGUAGES), *map(lab.template, LANGUAGES), lab.fixtures]
 
 
-def _bundled(name: str) -> LabFolders:
-    names = Course.bundled().lab_names()
-    if name not in names:
-        raise GraderError(f"no bundled lab is named {name!r}: --from takes {', '.join(names)}")
-    return Course.bundled().lab(name)
+def _original(name: str, course: Path) -> LabFolders:
+    """`name` may also be the path of a lab's folder in `fixtures/` of another course."""
+    if (Path(name) / "lab.py").is_file():
+        return LabFolders(Path(name).resolve().parent.parent, Path(name).resolve().name)
+    labs = {lab.name: lab for each in (Course.bundled(), Course(course)) for lab in each.labs()}
+    if name not in labs:
+        raise GraderError(f"no lab is named {name!r}: --from takes {', '.join(labs)}")
+    return labs[name]
+
+
+def _write_workflow(course: Path) -> None:
+    """For GitHub Actions, with the engine that it installs: no index need have this version."""
+    if not (course / WORKFLOW).exists():
+        wheel = EngineWheel()
+        write_atomically(course / WORKFLOW.parent.parent / wheel.name, wheel.content)
+        write_atomically(course / WORKFLOW, Path(__file__).with_name("validate.yml").read_bytes())
 
 
 def _copy(source: LabFolders, draft: LabFolders) -> None:

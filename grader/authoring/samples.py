@@ -13,7 +13,11 @@ Files = dict[str, str]
 
 def files_of(path: Path) -> Files:
     files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-    return {file.name: file.read_text("utf-8") for file in files}
+    return {
+        file.name: file.read_text("utf-8")
+        for file in files
+        if file.suffix in (".py", ".ipynb", ".m")
+    }
 
 
 def mistake_sources(folders: LabFolders) -> Iterator[tuple[str, str, str]]:
@@ -71,11 +75,16 @@ def single_module(folders: LabFolders) -> str:
 def sample_class(folders: LabFolders, mistakes: int) -> dict[str, Files]:
     """The reference, the template, two other right solutions and a spread of mistakes."""
     others = [path for path in folders.right_solutions() if path.suffix == ".py"][:2]
+    language, interface = next(
+        iter(read_fixture(folders.fixtures / "public.pkl").interfaces.items())
+    )
     students = {
-        "reference": files_of(folders.reference()),
-        "template": files_of(folders.template()),
+        "reference": files_of(folders.reference(language)),
+        "template": files_of(folders.template(language)),
     }
     students |= {f"right_{path.stem}": files_of(path) for path in others}
+    if interface.kinds or not all(file.endswith(".py") for file in interface.files.values()):
+        return students  # a mistake can be put only into a module of functions
     known, module = list(mistake_sources(folders)), single_module(folders)
     for name, _, source in known[:: max(1, len(known) // mistakes)]:
         students[f"wrong_{name}"] = {"content.py": f"{module}\n\n{source}"}

@@ -2,28 +2,26 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
 from msgspec import Struct
 
 from grader.authoring.building import REBUILD, staleness
-from grader.authoring.freezing import reference_parts
-from grader.authoring.lab_source import LabSource, open_source, try_wrong
+from grader.authoring.lab_source import LabSource, open_source
+from grader.authoring.tolerances import contradictions
 from grader.backends.octave.installation import INSTALL, find_octave
 from grader.backends.python.session import PythonSession
 from grader.backends.session import CannotGradeError
 from grader.judge.catalogue import family_results, reproduces
+from grader.judge.comparing import errors
 from grader.judge.diagnosis import diagnose
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt
 from grader.judge.verdicts import Verdict, judge
-from grader.lab.cases import Mistake
 from grader.lab.course import LabFolders
 from grader.lab.fixtures import RAISED
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
@@ -34,7 +32,7 @@ from grader.sandbox.launcher import Sandbox
 from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import Submission, submission_at
 from grader.submission.upload import gather_path
-from grader.values import thaw
+from grader.values.thawing import thaw
 
 NO_OCTAVE = f"Octave is not installed, so MATLAB was not proved: {INSTALL}"
 
@@ -72,11 +70,15 @@ def validate(folders: LabFolders) -> Validation:
         checks = [
             *(partial(validator.right_solution, path) for path in rights),
             *(partial(validator.template, path) for path in templates),
-            *(partial(validator.stand_in, task) for task in validator.lab.tasks),
-            *(partial(validator.speed, task) for task in validator.lab.tasks),
-            *(partial(validator.mistake, mistake) for mistake in source.mistakes),
+            *(
+                partial(validator.stand_in, task)
+                for task in validator.lab.tasks
+                if source.language == "python"
+            ),
+            *(partial(validator.mistake, mistake) for mistake in source.public.mistakes),
         ]
         findings = list(parallel_map(lambda sandbox, check: check(sandbox), checks, sandboxes()))
+        findings += map(validator.speed, validator.lab.tasks)
         findings.append(Finding(list(contradictions(source, validator.lab))))
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
@@ -89,11 +91,22 @@ def validate(folders: LabFolders) -> Validation:
         folders.name,
         faults,
         sum(finding.right is not None for finding in findings),
-        len(source.mistakes),
+        len(source.public.mistakes),
         max((finding.right for finding in findings if finding.right), default=None),
         min((finding.wrong for finding in findings if finding.wrong), default=None),
         list(dict.fromkeys(skipped)),
     )
+
+
+def reference_seconds(source: LabSource, task: LoadedTask) -> float:
+    """What the reference takes on the task's public cases. Octave's time is that on the clock."""
+    clock = time.process_time if source.language == "python" else time.perf_counter
+    if source.language != "python":  # starts Octave
+        source.public.right_result(task.declared, task.public.calls.arguments[0])
+    started = clock()
+    for arguments in task.public.calls.arguments:
+        source.public.right_result(task.declared, arguments)
+    return clock() - started
 
 
 def sandboxes() -> list[Sandbox]:
@@ -111,17 +124,25 @@ class _Validator:
         def measure(attempt: Attempt) -> None:
             verdicts = [verdict for phase in attempt.phases for verdict in phase.verdicts]
             ratio = self._largest_error(attempt.task, verdicts)
-            margins.append(Margin(ratio, f"{path.name}, {attempt.task.name}"))
+            if not attempt.is_unwritten():
+                margins.append(Margin(ratio, f"{path.name}, {attempt.task.name}"))
 
         submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
         result = grade_submission(submission, self.lab, sandbox, observe=measure)
         faults = [result.reason] if result.reason else [v.message for v in result.violations]
-        for task in (task for task in result.tasks if task.status != "passed"):
+        # A task that was added to the lab need not be added to every right solution.
+        is_reference = path.name == self.lab.name
+        lacking = [t.name for t in result.tasks if t.status == "missing" and not is_reference]
+        for task in (t for t in result.tasks if t.status != "passed" and t.name not in lacking):
             failure = task.first_failure
             faults.append(f"{task.name}: {failure.problem if failure else task.note}")
-        return Finding([f"{path} should earn full marks: {f}" for f in faults], right=max(margins))
+        return Finding(
+            [f"{path} should earn full marks: {fault}" for fault in faults],
+            right=max(margins),
+            skipped=f"{path.name} was not tried on {', '.join(lacking)}" if lacking else None,
+        )
 
     def stand_in(self, task: LoadedTask, sandbox: Sandbox) -> Finding:
         """Runs the right version that takes the place of a student's, as a worker gets it."""
@@ -139,12 +160,13 @@ class _Validator:
         with closing(PythonSession(submission, self.lab, sandbox)) as session:
             outlines = session.outline_files(files_to_outline(submission, interface))
             session.use(find_layouts(outlines, interface).likeliest)
-            next(session.with_stand_ins([task.name]))
+            # A driver may use other tasks beside its own.
+            next(session.with_stand_ins([*(task.needs if task.declared.run else ()), task.name]))
             return [
                 verdict.mismatch.problem
                 for cases in filter(None, (task.public, task.hidden))
                 for run in [session.run(task.name, cases.calls, task.declared.seconds)]
-                for verdict in judge(task, cases, run.results, self.source.reference)
+                for verdict in judge(task, cases, run.results, self.source.public.reference)
                 if verdict.mismatch
             ]
 
@@ -158,32 +180,36 @@ class _Validator:
         found = result.reason or f"it earns {points(result.earned)}"
         return Finding([f"{path} should earn 0 and break no rule, but {found}"])
 
-    def speed(self, task: LoadedTask, sandbox: Sandbox) -> Finding:
-        started = time.process_time()
-        for case in task.public.cases:
-            reference_parts(self.source, task.name, case.frozen.arguments)
-        took, limit = time.process_time() - started, task.declared.seconds
+    def speed(self, task: LoadedTask) -> Finding:
+        took, limit = reference_seconds(self.source, task), task.declared.seconds
         if took <= limit:
             return Finding([])
         slow = f"the reference takes {took:.1f} s on {task.name}, over its limit of {limit:g} s"
         return Finding([f"{slow}: raise `seconds` for that task in lab.py"])
 
-    def mistake(self, mistake: Mistake, sandbox: Sandbox) -> Finding:
+    def mistake(self, name: str, sandbox: Sandbox) -> Finding:
+        mistake = self.source.public.mistakes[name]
         task = next(task for task in self.lab.tasks if task.name == mistake.task)
         assert task.hidden is not None
         faults, phases = [], []
-        for kind, cases in (("public", task.public), ("hidden", task.hidden)):
-            results = [try_wrong(mistake.function, case.frozen.arguments) for case in cases.cases]
+        for kind, cases, solutions in (
+            ("public", task.public, self.source.public),
+            ("hidden", task.hidden, self.source.hidden),
+        ):
+            wrong = solutions.mistakes[name]
+            results = [
+                solutions.wrong_result(task.declared, a, wrong) for a in cases.calls.arguments
+            ]
             if not _is_current(task, cases, mistake.name, thaw(results)):
                 faults.append(f"its {kind} results differ from the frozen ones: {REBUILD}")
             values = [
                 Raised("error", "") if r == RAISED else family_results(thaw(r))[0] for r in results
             ]
-            phases.append(judge(task, cases, values, self.source.reference))
+            phases.append(judge(task, cases, values, solutions.reference))
             if not any(verdict.mismatch for verdict in phases[-1]):
                 faults.append(f"it passes every {kind} case: add a case that exposes it")
         if not faults:
-            parameters = self.lab.interfaces["python"].parameters[task.name]
+            parameters = task.parameters(self.lab.interfaces[self.lab.language])
             named = diagnose(task, parameters, *phases)
             if named is None or named.name != mistake.name:
                 taken_for = f"is taken for {named.name}" if named else "only raises or gives noise"
@@ -200,15 +226,18 @@ class _Validator:
         return max(math.inf if math.isnan(ratio) else ratio for ratio in ratios)
 
     def _error(self, task: LoadedTask, verdict: Verdict) -> float:
-        case = verdict.case
-        if verdict.arrays is None or (verdict.mismatch and verdict.mismatch.kind == "check"):
+        if verdict.parts is None or (verdict.mismatch and verdict.mismatch.kind == "check"):
             return math.inf
         if verdict.gap:
             return verdict.gap.reached / verdict.gap.allowed
         if task.declared.check:
             return 0
-        triples = zip(verdict.arrays, case.expected, case.allowed, strict=True)
-        return float(np.max([np.max(abs(a - b) / (c + 1e-300), initial=0) for a, b, c in triples]))
+        ratios = (
+            errors(found, expected) / (verdict.case.allowed(path[0], expected) + 1e-300)
+            for path, found, expected, _ in verdict.arrays()
+        )
+        largest = max((float(ratio.max(initial=0)) for ratio in ratios), default=0)
+        return math.inf if verdict.mismatch and largest <= 1 else largest  # as for wrong text
 
 
 def _lacks_runtime(submission: Submission) -> bool:
@@ -219,53 +248,3 @@ def _lacks_runtime(submission: Submission) -> bool:
 def _is_current(task: LoadedTask, cases: CaseSet, name: str, values: list[Any]) -> bool:
     triples = zip(cases.cases, values, thaw(cases.mistakes[name]), strict=True)
     return all(reproduces(task, case, value, frozen) for case, value, frozen in triples)
-
-
-SHARE_OF_ALLOWED = 0.1
-"""Of its tolerance, a task's results are off by this much in the trial."""
-
-
-def contradictions(source: LabSource, lab: LoadedLab) -> Iterator[str]:
-    """Runs the reference with one task slightly off, and reports the callers that then fail."""
-    functions = vars(source.reference)
-    for callee in lab.tasks:
-        error = SHARE_OF_ALLOWED * _tightest(callee)
-        for caller in lab.tasks:
-            if callee.name not in caller.needs or not _tightest(caller) < error < np.inf:
-                continue
-            function = functions[caller.name]
-            inexact = _scaled(functions[callee.name], 1 + error)
-            with mock.patch.dict(getattr(function, "__globals__", {}), {callee.name: inexact}):
-                results = [try_wrong(function, each) for each in caller.public.calls.arguments]
-            if any(each.mismatch for each in judge(caller, caller.public, thaw(results), None)):
-                yield (
-                    f"the tolerances of {callee.name} and {caller.name} contradict each other: a "
-                    f"{callee.name} that is off by {error:.0e} passes, and makes {caller.name} "
-                    "fail; tighten the first or loosen the second in cases.py"
-                )
-
-
-def _tightest(task: LoadedTask) -> float:
-    """The smallest error that a case allows, as a share of its result's size."""
-    if task.declared.check or task.declared.objective:
-        return np.inf
-    shares = [
-        allowed.max() / abs(part).max()
-        for case in task.public.cases
-        for part, allowed in zip(case.expected, case.allowed, strict=True)
-        if part.any() and (part % 1).any()  # whole numbers are counts, which nobody rounds
-    ]
-    return float(min(shares, default=np.inf))
-
-
-def _scaled(function: Callable[..., Any], factor: float) -> Callable[..., Any]:
-    def scale(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(scale, value))
-        return (
-            value * factor
-            if np.asarray(value).dtype.kind == "f" and not isinstance(value, list)
-            else value
-        )
-
-    return lambda *arguments, **keywords: scale(function(*arguments, **keywords))

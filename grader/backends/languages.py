@@ -37,7 +37,7 @@ def open_session(
     if len(languages) > 1:
         reason = f"it has solutions in {' and '.join(languages)}: keep one"
         raise CannotGradeError(Hold.FILES, reason)
-    language = next(iter(languages), "python")
+    language = next(iter(languages), lab.language)
     submission = _in_language(submission, language)
     return language, submission, BACK_ENDS[language](submission, lab, sandbox)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from grader.judge.runs import Raised, Run
-from grader.lab.loaded import Calls, LoadedLab
+from grader.lab.loaded import Calls, LabOutline
 from grader.results import Frame, Hold, HoldReason
 from grader.sandbox.watchdog import StopCause, memory_stop
 from grader.sandbox.worker import StoppedError
@@ -58,7 +58,7 @@ def explained(message: str, frames: tuple[Frame, ...], table: Iterable[KnownErro
     return Raised("error", message, frames)
 
 
-def out_of_memory(lab: LoadedLab, frames: tuple[Frame, ...] = ()) -> Raised:
+def out_of_memory(lab: LabOutline, frames: tuple[Frame, ...] = ()) -> Raised:
     reason = (
         f"it needed more than the {lab.memory_mb} MB that this machine can give, and the lab "
         f"allows {lab.declared.memory_mb} MB: staff can grade it with more memory"
@@ -71,7 +71,7 @@ def out_of_memory(lab: LoadedLab, frames: tuple[Frame, ...] = ()) -> Raised:
     )
 
 
-def stopped(error: StoppedError, lab: LoadedLab, frames: tuple[Frame, ...] = ()) -> Raised:
+def stopped(error: StoppedError, lab: LabOutline, frames: tuple[Frame, ...] = ()) -> Raised:
     """What every call of a task gets when one of them ended the worker."""
     if error.cause is StopCause.MEMORY:
         return out_of_memory(lab, frames)

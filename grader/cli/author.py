@@ -23,7 +23,7 @@ def labs(course: Path | None) -> None:
 
 @click.command()
 @click.argument("name", metavar="LAB")
-@click.option("--from", "original", metavar="LAB", help="Copy this bundled lab, with a new seed.")
+@click.option("--from", "original", metavar="LAB", help="Copy this lab, with a new seed.")
 @click.option("--course", type=common.PATH, default=".", help="The course. By default this folder.")
 def new(name: str, original: str | None, course: Path) -> None:
     """Start a lab that works at once."""
@@ -77,7 +77,9 @@ def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
                 click.echo(f"  {label}: {margin.ratio:.3g} times the allowed error ({margin.name})")
         if found.worst_right and found.worst_right.ratio > 0 and found.nearest_wrong:
             click.echo(f"  margin: {found.nearest_wrong.ratio / found.worst_right.ratio:.3g} times")
-        if mutate and not found.faults:
+        if mutate and not folders.reference().is_dir():
+            click.echo("  no mutants: they are made of a Python reference")
+        elif mutate and not found.faults:
             trials = mutation_testing.mutate(folders)
             is_sound &= all(trial.fate != "broke the judge" for trial in trials)
             for line in mutation_testing.summary(trials):

@@ -156,10 +156,10 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 @click.option("--out", type=common.PATH, required=True, help="A new folder, or a FILE.zip.")
 @click.option("--lab", metavar="NAME", help="The lab, if the course has several.")
 @common.course
-@click.option("--language", default="python", show_default=True, help="python or matlab.")
+@click.option("--language", help="python or matlab. By default python, if the lab takes it.")
 @click.option("--python", type=common.PATH, help="Pin the versions of this grading interpreter.")
 def kit(
-    out: Path, lab: str | None, course: Path | None, language: str, python: Path | None
+    out: Path, lab: str | None, course: Path | None, language: str | None, python: Path | None
 ) -> None:
     """Write the folder or zip that students get."""
     from grader.authoring.kit import write_kit
@@ -168,10 +168,10 @@ def kit(
     if folders.is_kit:
         raise GraderError(f"{folders.course} has no reference: a kit is made from a course")
 
-    files = write_kit(folders, out, language=language.lower(), python=python)
+    write_kit(folders, out, language=language and language.lower(), python=python)
     click.echo(f"Wrote the kit of {folders.name} to {out}")
-    if "handout.html" not in files:
-        click.echo(f"It has no handout, since there is no {folders.fixtures / 'handout.md'}")
+    if not (handout := folders.fixtures / "handout.md").is_file():
+        click.echo(f"Its handout only lists the tasks, since there is no {handout}")
 
 
 @click.command()

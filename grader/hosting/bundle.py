@@ -83,6 +83,9 @@ def _course_files(lab: LoadedLab) -> Iterator[Path]:
     """What grading reads. The cases' code and the mistakes stay at home."""
     for pattern in ("lab.py", "*.pkl", "right/stand_in.py"):
         yield from sorted(lab.folders.fixtures.glob(pattern))
+    yield from sorted(
+        {*lab.data.values(), *filter(Path.is_file, lab.folders.hidden_data.rglob("*"))}
+    )
     for language in lab.interfaces:
         yield from sorted(filter(Path.is_file, lab.folders.reference(language).glob("[!.]*")))
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.judge.comparing import as_numbers, in_shape, is_close, split
+from grader.judge.comparing import compare, is_close
 from grader.judge.runs import Raised
+from grader.judge.shapes import Leniency, Mismatch, as_numbers, comparable, fit, in_shape, split
 from grader.judge.verdicts import Verdict
 from grader.lab.fixtures import ANY_OF, RAISED, UNSTABLE
 from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
-from grader.values import Opaque, thaw
+from grader.values.kinds import Opaque
+from grader.values.thawing import thaw
 
 # A wrong formula can be worse conditioned than the right one, so it gets some more room, though
 # always far less than its distance from the right answer.
@@ -41,18 +43,20 @@ def family_results(value: Any) -> list[Any]:
 def mistake_result(task: LoadedTask, case: LoadedCase, value: Any) -> MistakeResult:
     if (family := family_results(value))[0] is not value:
         return MistakeResult(value, None, [mistake_result(task, case, member) for member in family])
+    if not case.is_numeric:
+        return MistakeResult(value, None)
     parts = []
     for index, part in enumerate(split(value, len(task.parts)) or [None]):
         found = as_numbers(part)
         if found is None:
             return MistakeResult(value, None)
         expected = case.expected[index]
-        shaped = in_shape(found, expected.shape)
+        shaped = in_shape(found, expected.shape, any_orientation=task.declared.any_orientation)
         slack = SLACK_OF_SIZE * np.abs(found[np.isfinite(found)]).max(initial=0)
         if shaped is not None:
             found = shaped
             distance = np.nan_to_num(np.abs(found - expected), nan=np.inf).max(initial=0)
-            slack = min(slack, SLACK_OF_DISTANCE * distance) + case.allowed[index]
+            slack = min(slack, SLACK_OF_DISTANCE * distance) + case.allowed(index)
         parts.append((found, np.asarray(slack)))
     return MistakeResult(value, parts)
 
@@ -120,10 +124,7 @@ def reproduces(task: LoadedTask, case: LoadedCase, value: Any, frozen: Any) -> b
         return is_marked and frozen.description in (value.description, UNSTABLE["opaque"])
     with np.errstate(all="ignore"):
         known = mistake_result(task, case, frozen)
-        return all(
-            resembles(task, Verdict(case, each, None, None), known)
-            for each in family_results(value)
-        )
+        return all(resembles(task, Verdict(case, each), known) for each in family_results(value))
 
 
 def resembles(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
@@ -136,6 +137,8 @@ def resembles(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
         return False
     if known.family:
         return any(resembles(task, verdict, member) for member in known.family)
+    if not verdict.case.is_numeric and (parts := split(known.value, len(task.parts))):
+        return _same_tree(task, verdict, list(map(comparable, parts)))
     if known.parts is None:
         return _same_structure(verdict.value, known.value)
     found = split(verdict.value, len(task.parts))
@@ -148,7 +151,8 @@ def resembles(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
 def _is_near(
     task: LoadedTask, found: Array | None, right: Array, known: Array, slack: Array
 ) -> bool:
-    found = None if found is None else in_shape(found, known.shape)
+    if found is not None:
+        found = in_shape(found, known.shape, any_orientation=task.declared.any_orientation)
     if found is None:
         return False
     if is_close(found, known, slack):
@@ -160,6 +164,12 @@ def _is_near(
     if task.declared.objective is None or known.shape != right.shape:
         return False
     return bool(np.linalg.norm(found - known) <= NEARNESS * np.linalg.norm(right - known))
+
+
+def _same_tree(task: LoadedTask, verdict: Verdict, known: list[Any]) -> bool:
+    """For a result that is more than real numbers: within the case's own tolerance."""
+    fitted = fit(verdict.value, known, task.parts, Leniency(False, task.declared.any_orientation))
+    return not isinstance(fitted, Mismatch) and not compare(fitted.leaves, verdict.case, task.parts)
 
 
 def _same_structure(found: Any, known: Any) -> bool:

@@ -83,7 +83,7 @@ def _general_pattern(
     public: Sequence[Verdict],
     hidden: Sequence[Verdict],
 ) -> Diagnosis | None:
-    for guess in patterns.guesses(task.parts, parameters, public):
+    for guess in patterns.guesses(task, parameters, public):
         if all(map(guess.fits, public)) and all(map(guess.fits, hidden)):
             return Diagnosis(guess.name, guess.hint)
     return None

@@ -8,11 +8,12 @@ from functools import lru_cache
 import numpy as np
 from msgspec.structs import replace
 
-from grader.judge.comparing import as_numbers, in_shape, split
+from grader.judge.shapes import as_numbers, in_shape, split
 from grader.judge.verdicts import Verdict, whole
 from grader.lab.declaration import Figure, Image, Points, Series
 from grader.lab.loaded import Array, LoadedTask
 from grader.results import Mark, Plot
+from grader.values.kinds import call
 
 MAX_POINTS = 1200
 # A result of another size is still drawn, up to this multiple of the expected size.
@@ -22,15 +23,17 @@ MAX_GROWTH = 10
 def plot(task: LoadedTask, figure: Figure, verdict: Verdict) -> Plot:
     """`verdict` is of the task's first public case."""
     expected = _expected(task)
-    parts = verdict.arrays or _of_other_length(verdict)
-    if parts is None or not all(np.isfinite(part).all() for part in parts):
+    parts = verdict.parts or _of_other_length(verdict)
+    if parts is None or not all(np.isfinite(p).all() for p in parts if isinstance(p, np.ndarray)):
         return expected
     try:
         with np.errstate(all="ignore"):
-            drawn = figure.draw(whole(parts), *verdict.case.arguments)
+            drawn = call(figure.draw, [whole(parts), *verdict.case.arguments])
             return replace(expected, yours=tuple(map(_mark, drawn)))
     except Exception:
-        if verdict.arrays:  # `draw` owes a picture only for the right shape
+        if (
+            verdict.parts and not task.declared.any_length
+        ):  # `draw` owes a picture only for the right shape
             raise
         return expected
 
@@ -38,7 +41,7 @@ def plot(task: LoadedTask, figure: Figure, verdict: Verdict) -> Plot:
 def _of_other_length(verdict: Verdict) -> list[Array] | None:
     """The result's parts, if only their lengths are off, as for a model with too many weights."""
     returned = split(verdict.value, len(verdict.case.expected))
-    if returned is None:
+    if returned is None or not verdict.case.is_numeric:
         return None
     parts = []
     for part, expected in zip(map(as_numbers, returned), verdict.case.expected, strict=True):
@@ -55,7 +58,7 @@ def _of_other_length(verdict: Verdict) -> list[Array] | None:
 def _expected(task: LoadedTask) -> Plot:
     figure, case = task.declared.figure, task.public.cases[0]
     assert figure is not None
-    drawn = figure.draw(whole(case.expected), *case.arguments)
+    drawn = call(figure.draw, [whole(case.expected), *case.arguments])
     series = [each for each in drawn if isinstance(each, Series)]
     low, high = figure.y_range or _range([np.ravel(each.y) for each in series])
     return Plot(

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.judge.comparing import as_numbers, in_shape, is_close, split
+from grader.judge.comparing import is_close
+from grader.judge.shapes import Path, as_numbers, in_shape, place, split
 from grader.judge.verdicts import Verdict
 from grader.judge.wording import joined, number
-from grader.lab.loaded import Array, LoadedCase
+from grader.lab.loaded import Array, LoadedCase, LoadedTask, is_real_array
 
 
 class Part(NamedTuple):
@@ -160,13 +161,16 @@ class Guess(NamedTuple):
 
 
 def guesses(
-    names: Sequence[str], parameters: Sequence[str], public: Sequence[Verdict]
+    task: LoadedTask, parameters: Sequence[str], public: Sequence[Verdict]
 ) -> Iterator[Guess]:
     """In the order in which they should be believed. Only public cases shape a guess."""
-    nothing = "The function returns None: it has no return statement, or never reaches it."
-    yield Guess("missing_return", nothing, lambda verdict: verdict.value is None)
-    yield from _about_the_tuple(names)
-    yield from _about_the_first_wrong_part(names, parameters, public)
+    if any(verdict.case.frozen.is_form_only for verdict in public):
+        return
+    if task.is_plain_function:
+        nothing = "The function returns None: it has no return statement, or never reaches it."
+        yield Guess("missing_return", nothing, lambda verdict: verdict.value is None)
+        yield from _about_the_tuple(task.parts)
+    yield from _about_the_first_wrong_place(task, parameters, public)
 
 
 def _about_the_tuple(names: Sequence[str]) -> Iterator[Guess]:
@@ -185,29 +189,31 @@ def _about_the_tuple(names: Sequence[str]) -> Iterator[Guess]:
 
 def _holds(order: Sequence[int], count: int, verdict: Verdict) -> bool:
     """Whether `count` values came back, which begin with the right parts in this order."""
-    parts = (_part(verdict, place, count, index) for place, index in enumerate(order))
+    parts = (_part(verdict, position, count, index) for position, index in enumerate(order))
     return all(part and part.is_right(part.found) for part in parts)
 
 
-def _about_the_first_wrong_part(
-    names: Sequence[str], parameters: Sequence[str], public: Sequence[Verdict]
+def _about_the_first_wrong_place(
+    task: LoadedTask, parameters: Sequence[str], public: Sequence[Verdict]
 ) -> Iterator[Guess]:
-    count = len(names)
-    index = min(verdict.mismatch.part for verdict in public if verdict.mismatch)
-    samples = [p for each in public if each.mismatch and (p := _part(each, index, count, index))]
-    always = names[index] if count > 1 else "The result"
-    sometimes = f"In the failing cases, {names[index] if count > 1 else 'the result'}"
+    count = len(task.parts)
+    path = min((each.mismatch.path for each in public if each.mismatch), key=lambda path: path[0])
+    samples = [part for each in public if each.mismatch and (part := _part_at(each, path, count))]
+    name = place(task.parts, path) if count > 1 or path[1:] or task.is_variable else None
+    always, sometimes = name or "The result", f"In the failing cases, {name or 'the result'}"
 
     def explains(distortion: Distortion, verdict: Verdict) -> bool:
-        part = _part(verdict, index, count, index)
+        part = _part_at(verdict, path, count)
         try:
             return part is not None and bool(distortion.explains(part))
         except (ValueError, IndexError, TypeError):
             return False
 
     def is_none(verdict: Verdict) -> bool:
-        return (split(verdict.value, count) or [verdict.value] * count)[index] is None
+        return (split(verdict.value, count) or [verdict.value] * count)[path[0]] is None
 
+    # One number can equal another by many accidents.
+    samples = samples if len(public) > 1 or any(part.found.size > 2 for part in samples) else []
     if samples:
         for each in (*of_shape(), *of_values(parameters, samples)):
             yield Guess(each.name, f"{always} {each.hint}", partial(explains, each))
@@ -215,28 +221,41 @@ def _about_the_first_wrong_part(
         for each in (*of_shape(), UNTOUCHED):
             fits = partial(_passes_or, partial(explains, each))
             yield Guess(each.name, f"{sometimes} {each.hint}", fits)
-    yield Guess(
-        "never_assigned",
-        f"{sometimes} is None: a starting value is never replaced, or no return is reached. "
-        "Check the condition under which that happens.",
-        partial(_passes_or, is_none),
-    )
+    if task.is_plain_function:
+        hint = (
+            f"{sometimes} is None: a starting value is never replaced, or no return is reached. "
+            "Check the condition under which that happens."
+        )
+        yield Guess("never_assigned", hint, partial(_passes_or, is_none))
 
 
 def _passes_or(fits: Callable[[Verdict], bool], verdict: Verdict) -> bool:
     return not verdict.mismatch or fits(verdict)
 
 
-def _part(verdict: Verdict, place: int, count: int, index: int) -> Part | None:
-    """The value at `place` among `count` returned ones, beside the expected part at `index`."""
+def _part(verdict: Verdict, position: int, count: int, index: int) -> Part | None:
+    """The value at `position` among `count` returned ones, beside the expected part at `index`."""
     parts = split(verdict.value, count)
-    found = None if parts is None else as_numbers(parts[place])
+    found = None if parts is None else as_numbers(parts[position])
     case = verdict.case
-    return None if found is None else Part(found, case.expected[index], case.allowed[index], case)
+    if found is None or not is_real_array(case.expected[index]):
+        return None
+    return Part(found, case.expected[index], case.allowed(index), case)
+
+
+def _part_at(verdict: Verdict, path: Path, count: int) -> Part | None:
+    """The real numbers at one place in the result."""
+    for leaf in verdict.arrays():
+        if leaf.path == path and is_real_array(leaf.expected):
+            allowed = verdict.case.allowed(path[0], leaf.expected)
+            return Part(leaf.found, leaf.expected, allowed, verdict.case)
+    return None if path[1:] else _part(verdict, path[0], count, path[0])
 
 
 def right_parts(names: Sequence[str], verdicts: Sequence[Verdict]) -> str | None:
     """Says which members of a tuple are always right, if some are and some are not."""
+    if not all(verdict.case.is_numeric for verdict in verdicts):
+        return None
     right = [
         name
         for i, name in enumerate(names)

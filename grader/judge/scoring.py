@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from grader.judge.comparing import as_numbers
 from grader.judge.diagnosis import Diagnosis, diagnose
 from grader.judge.patterns import right_parts
 from grader.judge.runs import Raised, Run
+from grader.judge.shapes import as_numbers
 from grader.judge.traits import OF_VALUES, shared_trait
 from grader.judge.verdicts import Verdict
-from grader.judge.wording import call_of, joined, kind_of, preview
+from grader.judge.wording import brief, call_of, joined, named_arguments, preview
 from grader.lab.loaded import LoadedTask
 from grader.results import Failure, GroupResult, Hold, HoldReason, StaffNotes, Status, TaskResult
-from grader.values import shortened
+from grader.values.kinds import Table, shortened
 
 UNFIT_STAND_IN = HoldReason(
     Hold.STAND_IN,
@@ -56,6 +56,13 @@ class Attempt(Struct):
     def points(self) -> Fraction:
         failed = self.failed_groups()
         return sum((n for group, n in self.task.points.items() if group not in failed), Fraction())
+
+    def merit(self) -> tuple[Fraction, int]:
+        """For choosing the better of two attempts, also where groups are worth 0."""
+        return self.points(), -len(self.failed_groups())
+
+    def passes_a_group(self) -> bool:
+        return len(self.failed_groups()) < len(self.task.points)
 
     def changes_arguments(self) -> bool:
         return bool(self.phases) and self.phases[0].run.changes_arguments
@@ -118,10 +125,17 @@ def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
         status, failure = _failure(task, rest[0], parameters)
         groups = joined([f"“{name}”" for name in task.points if name in attempt.failed_groups()])
         note = f"It passes every public case, but not the hidden ones of {groups}."
+        if public.verdicts[0].case.frozen.is_form_only:
+            note = (
+                "It has the right type and shape, which is all that is public, but it is not right."
+            )
         return scored(attempt, status, note=note, staff=StaffNotes(failure, _fingerprint(rest[0])))
     status, failure = _failure(task, public, parameters)
     if status == "missing":
         return scored(attempt, status, failure=Failure(failure.problem))
+    if isinstance(breach := public.verdicts[0].value, Raised) and breach.status == "wrong":
+        failure = Failure(failure.problem, traceback=failure.traceback)
+        return scored(attempt, status, mistake=breach.name, hint=breach.advice, failure=failure)
     diagnosis = diagnose(task, parameters, public.verdicts, hidden)
     shared = shared_trait(task, parameters, public.verdicts, hidden)
     if diagnosis is None and shared and shared.is_exact:
@@ -148,11 +162,14 @@ def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple
     case, value, mismatch = verdict.case, verdict.value, verdict.mismatch
     assert mismatch is not None
     raised = value if isinstance(value, Raised) else None
-    pairs = zip(parameters, case.arguments, strict=False)
+    arguments, driver = named_arguments(parameters, case.arguments), task.declared.run
+    call = call_of(driver.__name__ if driver else task.name, arguments)
     return raised.status if raised else "wrong", Failure(
         problem=mismatch.problem,
-        call=call_of(task.name, parameters, case.arguments),
-        arguments={name: preview(each) for name, each in pairs if isinstance(each, np.ndarray)},
+        call="" if task.is_variable and not driver else call,
+        arguments={
+            name: preview(each) for name, each in arguments.items() if isinstance(each, np.ndarray)
+        },
         traceback=raised.frames if raised else (),
         output=shortened(phase.run.outputs.get(index, "")),
     )
@@ -162,11 +179,12 @@ def _fingerprint(phase: Phase) -> str:
     """Coarse, so that the same mistake made with another solver gets the same one."""
 
     def summary(value: Any) -> str:
-        if isinstance(value, tuple):
-            return str([summary(part) for part in value[:10]])
-        numbers = as_numbers(value)
+        numbers = None if isinstance(value, tuple) else as_numbers(value, may_be_complex=True)
         if numbers is None:
-            return kind_of(value)
+            items = value.columns if isinstance(value, Table) else value
+            items = list(items.values()) if isinstance(items, dict) else items
+            is_branch = isinstance(items, list | tuple)
+            return str(list(map(summary, items[:10]))) if is_branch else brief(value)
         with np.errstate(all="ignore"):
             return f"{numbers.size} {round(float(abs(numbers).sum()), 6):.3g}"
 

@@ -89,9 +89,14 @@ def _having(traits: tuple[Trait, ...], cases: CaseSet) -> list[set[int]]:
 @lru_cache(maxsize=128)
 def _traits(task: LoadedTask, parameters: tuple[str, ...]) -> tuple[Trait, ...]:
     """Those that a student can best act on come first."""
-    first = list(enumerate(zip(parameters, task.public.cases[0].arguments, strict=False)))
+    shared = parameters[: min(len(case.arguments) for case in task.public.cases)]
+    first = list(enumerate(zip(shared, task.public.cases[0].arguments, strict=False)))
     lists, arrays, numbers = (
-        [(index, name) for index, (name, value) in first if isinstance(value, kind)]
+        [
+            (index, name)
+            for index, (name, value) in first
+            if isinstance(value, kind) and type(value) is not bool
+        ]
         for kind in (list, np.ndarray, int | float)
     )
     traits = [trait for index, name in numbers for trait in _of(index, _number_traits(name))]

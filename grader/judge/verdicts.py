@@ -1,16 +1,18 @@
 """Whether each case passed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from grader.judge.comparing import Mismatch, compare, conform, non_finite
+from grader.judge.comparing import compare, errors, non_finite
 from grader.judge.runs import Raised
+from grader.judge.shapes import Leaf, Leniency, Mismatch, fit
 from grader.judge.wording import number
 from grader.lab.declaration import Objective
-from grader.lab.loaded import Array, CaseSet, LoadedCase, LoadedTask
+from grader.lab.loaded import CaseSet, LoadedCase, LoadedTask
+from grader.values.kinds import Table, call
 
 
 class Gap(NamedTuple):
@@ -18,7 +20,7 @@ class Gap(NamedTuple):
 
     reached: float
     allowed: float
-    at: Callable[[Sequence[Array]], float]
+    at: Callable[[Sequence[Any]], float]
     """The same measure for another result of the case."""
 
 
@@ -26,23 +28,30 @@ class Verdict(Struct, frozen=True):
     case: LoadedCase
     value: Any
     """As returned, or `Raised`."""
-    arrays: list[Array] | None
-    """Its parts in the expected shapes, if it has those."""
-    mismatch: Mismatch | None
+    mismatch: Mismatch | None = None
+    parts: list[Any] | None = None
+    """Its parts in the expected types and shapes, if it has those."""
+    leaves: Sequence[Leaf] = ()
     gap: Gap | None = None
     """For a task with an objective, if the result has the expected shapes."""
 
+    def arrays(self) -> Iterator[Leaf]:
+        """The leaves whose numbers can be set beside the expected ones."""
+        for leaf in () if self.case.frozen.is_form_only else self.leaves:
+            if isinstance(leaf.expected, np.ndarray) and leaf.found.shape == leaf.expected.shape:
+                yield leaf
+
     def relative_error(self) -> float:
-        """The largest error of a part, as a share of that part's size."""
-        if self.arrays is None:
+        """The largest error of an array, as a share of that array's size."""
+        if self.parts is None:
             return np.inf
         with np.errstate(all="ignore"):
-            pairs = zip(self.arrays, self.case.expected, strict=True)
             shares = [
-                abs(found - right).max(initial=0) / (abs(right).max(initial=0) or 1)
-                for found, right in pairs
+                errors(found, right).max(initial=0)
+                / (abs(right[np.isfinite(right)]).max(initial=0) or 1)
+                for _, found, right, _ in self.arrays()
             ]
-        return max(float(share) if share <= np.inf else np.inf for share in shares)  # NaN too
+        return float(max(shares, default=0))
 
 
 def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
@@ -52,44 +61,60 @@ def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any
         return [_verdict(task, case, value, solution) for case, value in pairs]
 
 
+def leniency_of(task: LoadedTask, case: LoadedCase) -> Leniency:
+    declared = task.declared
+    return Leniency(declared.any_length, declared.any_orientation, case.frozen.is_form_only)
+
+
 def _verdict(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> Verdict:
     if isinstance(value, Raised):
-        return Verdict(case, value, None, Mismatch("raised", 0, value.message))
-    declared, arrays = task.declared, conform(value, case, task.parts)
-    if isinstance(arrays, Mismatch):
-        return Verdict(case, value, None, arrays)
+        return Verdict(case, value, Mismatch("raised", (0,), value.message))
+    fitted = fit(value, case.expected, task.parts, leniency_of(task, case))
+    if isinstance(fitted, Mismatch):
+        return Verdict(case, value, fitted)
+    declared, (parts, leaves) = task.declared, fitted
+    if case.frozen.is_form_only:
+        return Verdict(case, value, None, parts, leaves)
     if declared.objective is None and declared.check is None:
-        return Verdict(case, value, arrays, compare(arrays, case, task.parts))
-    mismatch = non_finite(arrays, task.parts)
-    gap = _gap(declared.objective, solution, arrays, case) if declared.objective else None
+        return Verdict(case, value, compare(leaves, case, task.parts), parts, leaves)
+    mismatch = non_finite(leaves, task.parts)
+    gap = _gap(declared.objective, solution, parts, case) if declared.objective else None
     if mismatch is None and gap and not gap.reached <= gap.allowed:
-        mismatch = Mismatch("gap", 0, _shortfall(gap, case.optimum))
+        mismatch = Mismatch("gap", (0,), _shortfall(gap, case.optimum))
     if mismatch is None and declared.check:
-        problem = declared.check(whole(arrays), whole(case.expected), *case.arguments)
-        mismatch = None if problem is None else Mismatch("check", 0, problem)
-    return Verdict(case, value, arrays, mismatch, gap)
+        problem = call(declared.check, [whole(parts), whole(case.expected), *case.arguments])
+        mismatch = None if problem is None else Mismatch("check", (0,), problem)
+    return Verdict(case, value, mismatch, parts, leaves, gap)
 
 
-def whole(arrays: Sequence[Array]) -> Any:
+def whole(parts: Sequence[Any]) -> Any:
     """Parts put together again, as an author's function expects them."""
-    return tuple(arrays) if len(arrays) > 1 else arrays[0]
+    return _with_pandas(tuple(parts) if len(parts) > 1 else parts[0])
+
+
+def _with_pandas(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_pandas(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_with_pandas, value))
+    return value.as_pandas() if isinstance(value, Table) else value
 
 
 def objective_at(
     objective: Objective, solution: Any, point: Any, arguments: Sequence[Any]
 ) -> float:
-    return float(np.asarray(objective.value(solution, point, *arguments), float).item())
+    return float(np.asarray(call(objective.value, [solution, point, *arguments]), float).item())
 
 
-def _gap(objective: Objective, solution: Any, arrays: Sequence[Array], case: LoadedCase) -> Gap:
-    def at(parts: Sequence[Array]) -> float:
-        if not all(np.isfinite(part).all() for part in parts):
+def _gap(objective: Objective, solution: Any, parts: Sequence[Any], case: LoadedCase) -> Gap:
+    def at(point: Sequence[Any]) -> float:
+        if not all(np.isfinite(part).all() for part in point):
             return np.inf
-        reached = objective_at(objective, solution, whole(parts), case.arguments)
+        reached = objective_at(objective, solution, whole(point), case.arguments)
         # An overflow gives NaN or either infinity, and none of them may pass.
         return (reached - case.optimum) / abs(case.optimum) if np.isfinite(reached) else np.inf
 
-    return Gap(at(arrays), objective.gap, at)
+    return Gap(at(parts), objective.gap, at)
 
 
 def _shortfall(gap: Gap, optimum: float) -> str:

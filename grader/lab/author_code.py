@@ -1,5 +1,6 @@
 """Running an author's files, which are trusted, in the grader's own process."""
 
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -8,6 +9,9 @@ from pathlib import Path
 from types import ModuleType
 
 from grader.errors import GraderError
+from grader.notebooks import Code
+
+SUFFIXES = (".py", ".ipynb")
 
 
 class AuthorError(ValueError):
@@ -31,7 +35,9 @@ def run_file(path: Path) -> ModuleType:
 @contextmanager
 def importable(folder: Path) -> Iterator[None]:
     """Lets code import the folder's modules, and forgets them after: labs may share names."""
-    names = [path.stem for path in folder.glob("*.py")]
+    names = [
+        re.sub(r"\W", "_", path.stem) for path in folder.glob("*.*") if path.suffix in SUFFIXES
+    ]
     displaced = {name: sys.modules.pop(name) for name in names if name in sys.modules}
     wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     sys.path.insert(0, str(folder))
@@ -47,7 +53,9 @@ def importable(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def reported_at(path: Path, task: str = "") -> Iterator[None]:
+def reported_at(
+    path: Path, task: str = "", code: Code | None = None, also: Path | None = None
+) -> Iterator[None]:
     """Turns an exception in an author's code into one line with the file, the line and the task."""
     try:
         yield
@@ -56,18 +64,29 @@ def reported_at(path: Path, task: str = "") -> Iterator[None]:
     except LabCodeError as error:
         raise GraderError(str(error)) from error
     except (Exception, SystemExit) as error:
-        raise GraderError(described(error, path, task)) from error
+        raise GraderError(described(error, path, task, code=code, also=also)) from error
 
 
-def described(error: BaseException, path: Path, task: str, remedy: str = "") -> str:
-    """The place is the last line that ran in `path` or in a module beside it."""
+def described(
+    error: BaseException,
+    path: Path,
+    task: str,
+    remedy: str = "",
+    code: Code | None = None,
+    also: Path | None = None,
+) -> str:
+    """The place is the last line that ran in `path`, beside it, or in `also`."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno) for frame in frames]
     text = f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
         text = f"{type(error).__name__}: {error.msg}"
-    own = [f"{file}, line {line}" for file, line in places if Path(file).parent == path.parent]
+    own = [
+        (code if code and file == str(path) else Code("")).place_in(file, line or 1)
+        for file, line in places
+        if Path(file).parent == path.parent or Path(file) == also
+    ]
     during = f" (task {task})" if task else ""
     if isinstance(error, AuthorError):
         return f"{own[-1] if own else path}{during}: {error}"

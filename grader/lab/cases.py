@@ -4,11 +4,12 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Any, Never
+from typing import Any
 
 from msgspec import Struct
 
 from grader.lab.author_code import AuthorError
+from grader.values.kinds import Keywords
 
 MAX_CONDITION = 1e12
 # Real solutions by the normal equations err by under 0.6·cond·eps; the rest is for other BLAS.
@@ -40,7 +41,7 @@ class Tolerance(Struct, frozen=True, kw_only=True):
 
 
 class Case:
-    """The arguments of one call.
+    """The arguments of one call, by position or by name.
 
     `group` defaults to the task's first. `tolerance` is one for the whole result, or one for each
     member of a tuple. A task with an `Objective` needs `lower_bound(point)`: given the reference's
@@ -53,11 +54,9 @@ class Case:
         group: str | None = None,
         tolerance: Tolerance | Sequence[Tolerance] | None = None,
         lower_bound: Callable[[Any], float] | None = None,
-        **named: Never,
+        **keywords: object,
     ) -> None:
-        if named:
-            raise AuthorError(f"Case takes no `{min(named)}=`: give the arguments by position")
-        for argument in arguments:
+        for argument in (*arguments, *keywords.values()):
             if isinstance(argument, list | tuple) and any(map(_is_function, argument)):
                 raise AuthorError("a list holds a function: make it an argument of its own")
         each = tolerance if isinstance(tolerance, list | tuple) else [tolerance]
@@ -65,7 +64,7 @@ class Case:
             raise AuthorError("write the tolerance as Tolerance(relative=...), or a list of those")
         if lower_bound is not None and not callable(lower_bound):
             raise AuthorError("`lower_bound` is a function: write `lambda point: ...`")
-        self.arguments = arguments
+        self.arguments = (*arguments, Keywords(keywords)) if keywords else arguments
         self.group = group
         self.tolerance = tolerance
         self.lower_bound = lower_bound
@@ -74,14 +73,18 @@ class Case:
 class Function:
     """An argument that is a function: students get `lambda *x: function(*x, *bound)`.
 
-    `function` is a top-level function of `cases.py`. Its source goes into the fixtures.
+    `function` is a top-level function of `cases.py`, whose source goes into the fixtures. `matlab`
+    is the same function for MATLAB code, as the text of a handle. Either may stand alone.
     """
 
-    def __init__(self, function: Callable[..., object], *bound: object) -> None:
-        if not callable(function):
+    def __init__(
+        self, function: Callable[..., object] | None = None, *bound: object, matlab: str = ""
+    ) -> None:
+        if not (callable(function) or (function is None and matlab)):
             raise AuthorError("give Function the function itself, as in Function(f), not f(x)")
-        self.function = function
-        self.bound = bound
+        if matlab and not (matlab.startswith("@") and matlab.isascii()):
+            raise AuthorError('write `matlab` as the text of a handle, such as "@(x) x.^2"')
+        self.function, self.bound, self.matlab = function, bound, matlab
 
 
 def _is_function(value: object) -> bool:
@@ -104,7 +107,9 @@ class Mistake(Struct, frozen=True):
 def mistake(task: str) -> Callable[[Callable[..., Any]], Mistake]:
     """Marks a known wrong solution of `task`. Its name and its docstring are what students read.
 
-    A function that yields several results is a family: any of them, case by case, matches it.
+    It has the task's own kind: a function, a method or a class. For a variable it is a function
+    without arguments. A function that yields several results is a family: any of them,
+    case by case, matches it.
     """
     if not isinstance(task, str):
         raise AuthorError('name the task, as in @mistake("function_name")')

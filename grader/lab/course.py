@@ -9,6 +9,7 @@ from grader.files import PACKAGE
 
 FOLDERS = ("reference", "student_template", "fixtures")
 BUNDLED = "bundled"
+LANGUAGES = ("python", "matlab")
 KIT_DECLARATION = "lab/kit_lab.txt"
 """In the engine that a kit installs: a copy of that kit's `lab.py`."""
 
@@ -24,7 +25,16 @@ class LabFolders(Struct, frozen=True):
     @property
     def is_kit(self) -> bool:
         """A kit has a lab's public files only."""
-        return not self.reference().is_dir()
+        return not any(self.reference(language).is_dir() for language in LANGUAGES)
+
+    @property
+    def hidden_data(self) -> Path:
+        """The folder of the data files that take the place of the given ones in hidden cases."""
+        return self.fixtures / "hidden"
+
+    def data_folder(self) -> Path:
+        """Where the given data files lie: in the first reference, or at the top of a kit."""
+        return next(filter(Path.is_dir, map(self.reference, LANGUAGES)), self.course)
 
     def reference(self, language: str = "python") -> Path:
         return self._folder("reference", language)

@@ -64,7 +64,7 @@ class Objective(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True):
-    """One function to write. Its file and parameters are those of the reference."""
+    """One thing to write: a function, a class, `Class.method` or a variable of the reference."""
 
     name: str
     points: float = 1
@@ -80,10 +80,21 @@ class Task(Struct, frozen=True):
     """`check(result, expected, *arguments)` says what is wrong, in place of the tolerances."""
     objective: Objective | None = None
     figure: Figure | None = None
+    run: Callable[..., Any] | None = None
+    """A driver, whose result is judged: `run(code, *arguments)` uses `code.NAME`."""
+    forbid: Sequence[str] = ()
+    """Functions and modules that the task must not call. `"loops"` forbids loops."""
+    require: Sequence[str] = ()
+    any_length: bool = False
+    """Whether `check` also gets results whose arrays, lists and tables have other lengths."""
+    any_orientation: bool = False
+    """Whether a vector may be a row where the reference has a column, or the other way round."""
+    show_answer: bool = False
+    """Whether kits hold an answer that no hidden input changes, and that could be typed in."""
 
     def group_points(self) -> dict[str, Fraction]:
         shares = {name: Fraction(str(share)) for name, share in self.groups.items()}
-        whole = Fraction(str(self.points)) / sum(shares.values())
+        whole = Fraction(str(self.points)) / (sum(shares.values()) or 1)
         return {name: share * whole for name, share in shares.items()}
 
 
@@ -91,9 +102,14 @@ class Lab(Struct, frozen=True):
     title: str
     tasks: Sequence[Task]
     given: Sequence[str] = ()
-    """Files of the reference that students get as they are."""
+    """Files of the reference that students get as they are: code or data."""
     aliases: Mapping[str, str] = {}
     """Other names under which a given module can be imported."""
     zero_rule: bool = False
     """Whether a changed name or code outside the marked places makes the grade 0."""
     memory_mb: int = 1024
+    any_orientation: bool = False
+    """As on a task, for all of them."""
+
+    def data_files(self) -> list[str]:
+        return [name for name in self.given if not name.endswith((".py", ".m"))]

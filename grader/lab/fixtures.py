@@ -6,7 +6,7 @@ import io
 import pickle
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import msgspec
 from msgspec import Struct
@@ -15,7 +15,7 @@ from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.lab.course import LabFolders
 
-FORMAT = 1
+FORMAT = 2
 DIGEST_BYTES = 32
 
 # In place of a mistake's result: it raised, or rounding decides what it returns.
@@ -26,7 +26,7 @@ ANY_OF = "any of"
 
 
 class FrozenCase(Struct, frozen=True):
-    """Values are frozen by `grader.values`. The last three lists have an item for each part."""
+    """Values are frozen by `grader.values`. The tolerances have an item for each part."""
 
     group: str
     arguments: list[Any]
@@ -34,6 +34,10 @@ class FrozenCase(Struct, frozen=True):
     relative: list[float]
     absolute: list[float]
     optimum: float | None = None
+    overall: list[float] = []
+    """A share of the largest value in each array. Format 1 has it added to `absolute`."""
+    is_form_only: bool = False
+    """Whether the expected values are blanked out, so that only types and shapes count."""
 
 
 class FrozenMistake(Struct, frozen=True):
@@ -47,6 +51,15 @@ class FrozenTask(Struct, frozen=True):
     """The names of a returned tuple's members, or of the one returned value."""
     cases: list[FrozenCase]
     mistakes: list[FrozenMistake] = []
+    driver: str = ""
+    """The driver's source, with all that it uses."""
+    libraries: list[str] = []
+    """Those that its arguments and its driver need."""
+    reveals: list[str] = []
+    """The later tasks that its stand-in also solves."""
+
+
+Kind = Literal["class", "method", "variable"]
 
 
 class Interface(Struct, frozen=True):
@@ -60,6 +73,11 @@ class Interface(Struct, frozen=True):
     """Names that students may have been shown too: in an earlier kit, or in another language."""
     earlier_names: dict[str, list[str]] = {}
     """What a task was called in earlier kits."""
+    kinds: dict[str, Kind] = {}
+    """Of the tasks that are not functions."""
+
+    def tasks_of_kind(self, kind: Kind) -> list[str]:
+        return [task for task, its_kind in self.kinds.items() if its_kind == kind]
 
     def names_of(self, task: str) -> list[str]:
         return [task, *self.earlier_names.get(task, ())]
@@ -85,6 +103,24 @@ class Fixture(Struct, frozen=True, kw_only=True):
     seed: int | None = None
     templates: dict[str, str] = {}
     """A digest of each file that `build` wrote into the template, by its path in the course."""
+    data: dict[str, str] = {}
+    """A digest of each data file that the cases were built with, by its name."""
+
+
+def data_files(folders: LabFolders, names: Iterable[str], *, hidden: bool) -> dict[str, Path]:
+    """Each data file, or with `hidden` its hidden version if it has one."""
+    files = {name: folders.data_folder() / name for name in names}
+    others = {name: folders.hidden_data / name for name in files if hidden}
+    return files | {name: path for name, path in others.items() if path.is_file()}
+
+
+def data_digests(files: Mapping[str, Path]) -> dict[str, str]:
+    """The same whatever line ends a checkout has."""
+    return {
+        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for name, path in files.items()
+        if path.is_file()
+    }
 
 
 def code_digest(paths: Iterable[Path]) -> str:

@@ -1,11 +1,13 @@
 """A lab as the engine uses it: its declaration joined with its fixtures."""
 
 import hashlib
+import inspect
 import pickle
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,10 @@ from grader.errors import GraderError
 from grader.lab import fixtures
 from grader.lab.course import Course, LabFolders
 from grader.lab.declaration import Lab, Task
-from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, Interface
+from grader.lab.drivers import driver_source, is_same_code
+from grader.lab.fixtures import Fixture, FrozenCase, FrozenTask, Interface, Kind
 from grader.lab.reading import read_declaration
-from grader.values import thaw
+from grader.values.thawing import thaw
 
 Array = NDArray[np.float64]
 
@@ -29,24 +32,45 @@ class LoadedCase:
         self.group = frozen.group
         self.optimum = frozen.optimum or 0.0
         """For a task with an objective."""
-        self.expected: list[Array] = thaw(frozen.expected)
-        self.allowed: list[Array] = [
-            np.asarray(relative * np.abs(part) + absolute)
-            for part, relative, absolute in zip(
-                self.expected, frozen.relative, frozen.absolute, strict=True
-            )
-        ]
+        self.expected: list[Any] = thaw(frozen.expected)
+        """A tree of plain values for each part of the result."""
+        self._allowed: dict[int, Array] = {}
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether each part is an array of finite real numbers."""
+        return all(is_real_array(part) and np.isfinite(part).all() for part in self.expected)
 
     @cached_property
     def arguments(self) -> list[Any]:
-        return [thaw(argument) for argument in self.frozen.arguments]
+        return list(thaw(self.frozen.arguments, as_given=True))
+
+    def allowed(self, part: int, values: Array | None = None) -> Array:
+        """The error that each value may have: in this part, or in these `values` within it."""
+        if values is not None and values is not self.expected[part]:
+            return self._tolerance(part, values)
+        if part not in self._allowed:
+            self._allowed[part] = self._tolerance(part, self.expected[part])
+        return self._allowed[part]
+
+    def _tolerance(self, part: int, values: Array) -> Array:
+        frozen, sizes = self.frozen, np.where(np.isfinite(values), np.abs(values), 0)
+        overall = frozen.overall[part] * sizes.max(initial=0) if frozen.overall else 0
+        return np.asarray(frozen.relative[part] * sizes + overall + frozen.absolute[part])
+
+
+def is_real_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
 
 
 class Calls:
-    """The arguments of several calls: all that a worker ever learns of a case."""
+    """Several calls of a task: all that a worker ever learns of its cases."""
 
-    def __init__(self, frozen_arguments: Sequence[list[Any]]) -> None:
-        self.arguments = frozen_arguments
+    def __init__(
+        self, frozen_arguments: Sequence[list[Any]], parts: int, data: Mapping[str, Path]
+    ) -> None:
+        """The result has `parts` members. `data` has the files for the working folder, by name."""
+        self.arguments, self.parts, self.data = frozen_arguments, parts, data
 
     @cached_property
     def pickled(self) -> bytes:
@@ -56,9 +80,9 @@ class Calls:
 class CaseSet:
     """A task's public or hidden cases, and what each known mistake returns for them."""
 
-    def __init__(self, frozen: FrozenTask) -> None:
+    def __init__(self, frozen: FrozenTask, data: Mapping[str, Path] = {}) -> None:
         self.frozen = frozen
-        self.calls = Calls([case.arguments for case in frozen.cases])
+        self.calls = Calls([case.arguments for case in frozen.cases], len(frozen.parts), data)
 
     @cached_property
     def cases(self) -> list[LoadedCase]:
@@ -72,69 +96,80 @@ class CaseSet:
 
 class LoadedTask:
     def __init__(
-        self, declared: Task, needs: Sequence[str], public: FrozenTask, hidden: FrozenTask | None
+        self,
+        declared: Task,
+        public: CaseSet,
+        hidden: CaseSet | None = None,
+        needs: Sequence[str] = (),
+        kind: Kind | None = None,
     ) -> None:
-        self.declared = declared
+        self.declared, self.public, self.hidden, self.needs = declared, public, hidden, needs
         self.name = declared.name
-        self.needs = needs
+        self.is_variable = kind == "variable"
+        self.is_plain_function = kind is None and declared.run is None
+        """Whether what is judged is just what the student's function returns."""
         self.objective_uses = declared.objective.uses if declared.objective else ()
-        self.parts = public.parts
+        self.parts = public.frozen.parts
         self.points = declared.group_points()
-        self.hints = {mistake.name: mistake.hint for mistake in public.mistakes}
-        self.public = CaseSet(public)
-        self.hidden = CaseSet(hidden) if hidden else None
+        self.hints = {mistake.name: mistake.hint for mistake in public.frozen.mistakes}
+
+    def parameters(self, interface: Interface) -> list[str]:
+        """The names of a case's arguments."""
+        if self.declared.run:
+            return list(inspect.signature(self.declared.run).parameters)[1:]
+        return interface.parameters[self.name]
 
 
-class LoadedLab:
-    def __init__(self, folders: LabFolders, *, hidden: bool) -> None:
-        self.folders = folders
+class LabOutline:
+    """What is known of a lab before its cases are built."""
+
+    def __init__(
+        self, folders: LabFolders, declared: Lab, interfaces: dict[str, Interface]
+    ) -> None:
+        self.folders, self.declared, self.interfaces = folders, declared, interfaces
         self.name = folders.name
-        self.declared = read_declaration(folders)
+        self.language = next(iter(interfaces))
+        """That of the reference which gives the expected values."""
+        self.memory_mb = declared.memory_mb
+        """What workers get. A small machine may lower it."""
+        self.data = fixtures.data_files(folders, declared.data_files(), hidden=False)
+
+
+class LoadedLab(LabOutline):
+    def __init__(self, folders: LabFolders, *, hidden: bool) -> None:
+        declared = read_declaration(folders)
         if hidden and folders.is_kit:
             raise GraderError(
-                f"{folders.course} has no reference for {self.name}: in a kit, use `grader check`"
+                f"{folders.course} has no reference for {folders.name}: "
+                "in a kit, use `grader check`"
             )
-        public = self._read("public.pkl")
-        private = self._read("hidden.pkl") if hidden else None
+        public = _read(folders, declared, "public.pkl")
+        private = _read(folders, declared, "hidden.pkl") if hidden else None
         if private and private.cases_digest != public.cases_digest:
-            raise GraderError(f"the fixtures of {self.name} do not match: run `grader build`")
-        if changed := _changed_since_build(folders, public, private):
-            raise GraderError(f"{changed} of {self.name} changed: run `grader build`")
-        self.memory_mb = self.declared.memory_mb
-        """What workers get. A small machine may lower it."""
-        self.has_hidden = hidden
-        self.interfaces = {
-            language: _with_names_of(public.interfaces.values(), interface)
-            for language, interface in public.interfaces.items()
+            raise GraderError(f"the fixtures of {folders.name} do not match: run `grader build`")
+        if changed := _changed_since_build(folders, declared, public, private):
+            remedy = "restore it from the kit" if folders.is_kit else "run `grader build`"
+            raise GraderError(f"{changed} of {folders.name} changed: {remedy}")
+        languages = public.interfaces.values()
+        interfaces = {
+            name: _with_names_of(languages, each) for name, each in public.interfaces.items()
         }
-        needs = _dependencies(self.declared)
+        super().__init__(folders, declared, interfaces)
+        self.has_hidden = hidden
+        self.data = fixtures.data_files(folders, public.data, hidden=False)
+        hidden_data = fixtures.data_files(folders, public.data, hidden=True)
+        needs = _dependencies(declared)
         self.tasks = [
             LoadedTask(
                 task,
-                needs[task.name],
-                public.tasks[task.name],
-                private.tasks[task.name] if private else None,
+                CaseSet(public.tasks[task.name], self.data),
+                CaseSet(private.tasks[task.name], hidden_data) if private else None,
+                [name for name in needs[task.name] if task.name not in public.tasks[name].reveals],
+                interfaces[self.language].kinds.get(task.name),
             )
-            for task in self.declared.tasks
+            for task in declared.tasks
         ]
         self.max_score = float(sum(sum(task.points.values()) for task in self.tasks))
-
-    def _read(self, name: str) -> Fixture:
-        fixture = fixtures.read_fixture(self.folders.fixtures / name)
-        frozen = {
-            task: {(case.group, case.optimum is None) for case in each.cases}
-            for task, each in fixture.tasks.items()
-        }
-        declared = {
-            task.name: {(group, task.objective is None) for group in task.groups}
-            for task in self.declared.tasks
-        }
-        if frozen != declared:
-            raise GraderError(
-                f"the tasks, groups or objectives of {self.name} changed since {name} was built: "
-                "run `grader build`"
-            )
-        return fixture
 
     @cached_property
     def digest(self) -> str:
@@ -144,12 +179,32 @@ class LoadedLab:
         return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
+def _read(folders: LabFolders, lab: Lab, name: str) -> Fixture:
+    fixture = fixtures.read_fixture(folders.fixtures / name)
+    frozen = {
+        task: {(case.group, case.optimum is None) for case in each.cases}
+        for task, each in fixture.tasks.items()
+    }
+    declared = {
+        task.name: {(group, task.objective is None) for group in task.groups} for task in lab.tasks
+    }
+    if frozen != declared:
+        raise GraderError(
+            f"the tasks, groups or objectives of {folders.name} changed since {name} was built: "
+            "run `grader build`"
+        )
+    return fixture
+
+
 def likeliest_lab(course: Course, texts: Iterable[str]) -> str | None:
     """The lab whose task names these texts mention most, if one stands out."""
     labs = course.labs()
     if len(labs) == 1:
         return labs[0].name
-    tasks = {lab.name: {task.name for task in read_declaration(lab).tasks} for lab in labs}
+    tasks = {
+        lab.name: {task.name.partition(".")[0] for task in read_declaration(lab).tasks}
+        for lab in labs
+    }
     votes = Counter(dict.fromkeys(tasks, 0))
     for text in texts:
         words = set(re.findall(r"\w+", text))
@@ -173,7 +228,7 @@ def _with_names_of(languages: Collection[Interface], interface: Interface) -> In
 
 
 def _changed_since_build(
-    folders: LabFolders, public: Fixture, hidden: Fixture | None
+    folders: LabFolders, lab: Lab, public: Fixture, hidden: Fixture | None
 ) -> str | None:
     """Kits and bundles lack some of these files."""
     cases, seed = folders.fixtures / "cases.py", folders.fixtures / "seed.txt"
@@ -190,6 +245,13 @@ def _changed_since_build(
         and seed.read_text("utf-8-sig", "replace").strip() != str(hidden.seed)
     ):
         return "seed.txt"
+    for task in lab.tasks:
+        if not is_same_code(driver_source(folders, task), public.tasks[task.name].driver):
+            return f"the driver of the task {task.name}"
+    for fixture in filter(None, (public, hidden)):
+        files = fixtures.data_files(folders, fixture.data, hidden=fixture is hidden)
+        for name, _ in sorted(fixture.data.items() - fixtures.data_digests(files).items()):
+            return f"the data file {name}"
     for language, interface in public.interfaces.items():
         for name, versions in interface.given.items():
             path = folders.reference(language) / name

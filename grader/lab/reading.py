@@ -1,5 +1,6 @@
 """Reading a lab's `lab.py`, and saying what is wrong with it."""
 
+import inspect
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +29,12 @@ def read_declaration(folders: LabFolders) -> Lab:
             name = task.name if is_named else f"number {len(earlier) + 1}"
             raise GraderError(f"{path} (task {name}): {fault}")
         earlier.append(task.name)
-    return replace(lab, tasks=[_with_checked_functions(task, path) for task in lab.tasks])
+    if not any(task.points for task in lab.tasks):
+        raise GraderError(f"{path}: every task is worth 0; give one of them points")
+    tasks = [
+        replace(t, any_orientation=t.any_orientation or lab.any_orientation) for t in lab.tasks
+    ]
+    return replace(lab, tasks=[_with_checked_functions(task, path) for task in tasks])
 
 
 def _lab_fault(lab: Lab) -> str | None:
@@ -36,6 +42,8 @@ def _lab_fault(lab: Lab) -> str | None:
         return "the title comes first, and is text"
     if not _are_names(lab.given):
         return "`given` is a list of file names: put the name in brackets"
+    if any(Path(name).is_absolute() or ".." in Path(name).parts for name in lab.given):
+        return "a given file must lie in the reference's folder"
     if not isinstance(lab.aliases, dict) or not all(n in lab.given for n in lab.aliases.values()):
         return "`aliases` maps each other name to a file that `given` lists"
     if not isinstance(lab.memory_mb, int) or lab.memory_mb <= 0:
@@ -55,6 +63,10 @@ def _judging_fault(task: Task) -> str | None:
     objective, figure = task.objective, task.figure
     if task.check is not None and not callable(task.check):
         return "`check` is a function: give its name, without quotes or a call"
+    if task.run is not None and not inspect.isfunction(task.run):
+        return "`run` is a function of lab.py: give its name, without quotes or a call"
+    if task.any_length and task.check is None:
+        return "`any_length` needs a `check`, which says what is right at another length"
     if objective is not None:
         if not (isinstance(objective, Objective) and callable(objective.value)):
             return "write `objective=Objective(function)`"
@@ -74,9 +86,13 @@ def _fault(task: object, earlier: list[str]) -> str | None:
         return "`needs` and `returns` are lists of names: put the name in brackets"
     if not isinstance(task.groups, dict) or not task.groups or not _are_names([*task.groups]):
         return "`groups` maps each group's name to its share of the points"
-    amounts = (task.points, task.seconds, *task.groups.values())
-    if not all(map(_is_positive, amounts)):
-        return "points, seconds and the groups' shares must be positive numbers"
+    if not (_are_names(task.forbid) and _are_names(task.require)):
+        return "`forbid` and `require` are lists of names: put the name in brackets"
+    amounts = (task.points, *task.groups.values())
+    if not _is_positive(task.seconds) or not all(n == 0 or _is_positive(n) for n in amounts):
+        return "seconds must be a positive number, and points and the groups' shares 0 or more"
+    if task.points and not any(task.groups.values()):
+        return "every group's share is 0: give one a share, or the task `points=0`"
     if fault := _judging_fault(task):
         return fault
     uses = task.objective.uses if task.objective else ()
@@ -96,9 +112,9 @@ def _with_checked_functions(task: Task, path: Path) -> Task:
     """Wraps the author's functions, so that a fault in one names its file, line and task."""
 
     def guard(function: Any, form: str, fault_in: Callable[[Any], str | None]) -> Any:
-        def call(*arguments: Any) -> Any:
+        def call(*arguments: Any, **keywords: Any) -> Any:
             try:
-                value = function(*arguments)
+                value = function(*arguments, **keywords)
                 fault = fault_in(value)
             except Exception as error:
                 remedy = f"{form} must take any finite result of the right shape"

@@ -138,4 +138,5 @@ def _file_notes(
         if last > chosen.definition.line:
             place = submission.sources[chosen.path].place
             graded = place(chosen.definition.line)
-            yield f"{place(last)} reuses the name {task}. The function of {graded} was graded."
+            kind = "function" if chosen.definition.parameters is not None else "definition"
+            yield f"{place(last)} reuses the name {task}. The {kind} of {graded} was graded."

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from grader.backends.session import Session
 from grader.files import decode
-from grader.judge.comparing import as_numbers
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt, scored
-from grader.lab.loaded import Calls
+from grader.judge.shapes import as_numbers
+from grader.lab.loaded import Calls, LoadedLab
 from grader.pipeline.tasks import TaskRunner, overwriting_hint
 from grader.results import TaskResult
-from grader.values import freeze
+from grader.values.freezing import freeze
 
 REQUIREMENTS = "requirements.txt"
 PINNED = ("numpy", "scipy")
@@ -36,7 +36,7 @@ class KitTaskRunner(TaskRunner):
         return self.own_result(attempt)
 
     def objective_functions(self) -> object:
-        return _StudentFunctions(self.session)
+        return _StudentFunctions(self.session, self.lab)
 
     def reason_not_to_run(self, attempt: Attempt) -> Raised | None:
         if attempt.task.name in self.layout.definitions and self._failing_in_objective(attempt):
@@ -65,12 +65,13 @@ class KitTaskRunner(TaskRunner):
 class _StudentFunctions:
     """Has an attribute for each task, which calls the student's version in the worker."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, lab: LoadedLab) -> None:
+        self._session, self._lab = session, lab
 
     def __getattr__(self, task: str) -> Any:
         def call(*arguments: Any) -> Any:
-            calls = Calls([[freeze(argument) for argument in arguments]])
+            parts = next(len(each.parts) for each in self._lab.tasks if each.name == task)
+            calls = Calls([[freeze(argument) for argument in arguments]], parts, self._lab.data)
             numbers = as_numbers(self._session.run(task, calls, OBJECTIVE_SECONDS).results[0])
             return float("nan") if numbers is None else numbers
 

@@ -1,5 +1,6 @@
 """Making one mistake cost one task: its callers run again with a right version in its place."""
 
+import contextlib
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -8,9 +9,10 @@ from msgspec.structs import replace
 from grader.backends.session import Session
 from grader.judge.scoring import Attempt, scored
 from grader.judge.wording import joined
+from grader.lab.author_code import importable
 from grader.lab.fixtures import Interface
 from grader.lab.loaded import LoadedLab, LoadedTask
-from grader.lab.reference import reference_functions
+from grader.lab.reference import reference_values
 from grader.pipeline.tasks import TaskRunner, overwriting_hint
 from grader.results import Failure, TaskResult
 from grader.submission.layout import Layout
@@ -59,10 +61,7 @@ class CourseTaskRunner(TaskRunner):
             return self._regraded(attempt, replaced, self._retry(attempt.task, replaced))
         if overwriting := self.overwriting_dependencies(attempt):
             return self._after_overwriting(attempt, overwriting)
-        if (
-            imprecise
-            and (second := self._retry(attempt.task, imprecise)).points() > attempt.points()
-        ):
+        if imprecise and (second := self._retry(attempt.task, imprecise)).merit() > attempt.merit():
             return self._regraded(attempt, imprecise, second)
         return self.own_result(attempt)
 
@@ -86,11 +85,11 @@ class CourseTaskRunner(TaskRunner):
             attempt = Attempt(task, [], has_stand_ins=True)
             attempts.append(attempt)
             self.add_phase(attempt, task.public)
-            if attempt.points():
+            if attempt.passes_a_group():
                 self.add_phase(attempt, task.hidden)
             if not attempt.failed_groups() or attempt.timed_out():
                 break
-        return max(attempts, key=Attempt.points)
+        return max(attempts, key=Attempt.merit)
 
     def _after_overwriting(self, attempt: Attempt, causes: list[str]) -> TaskResult:
         """A function that overwrites an argument passes its own cases, and breaks its callers.
@@ -111,7 +110,7 @@ class CourseTaskRunner(TaskRunner):
     def _regraded(self, attempt: Attempt, replaced: list[str], second: Attempt) -> TaskResult:
         """The better attempt's points, with the feedback of the student's own code."""
         task = attempt.task
-        if second.points() >= attempt.points():
+        if second.merit() >= attempt.merit():
             self.counted[task.name] = second
         used = [name for name in replaced if name in self.callees[task.name]] or replaced
         if not second.failed_groups():
@@ -145,4 +144,5 @@ def _passes_with(attempt: Attempt, names: Sequence[str]) -> TaskResult:
 
 @lru_cache(maxsize=16)
 def _reference(lab: LoadedLab) -> object:
-    return reference_functions(lab.folders, lab.interfaces["python"].files)
+    with importable(lab.folders.reference()), contextlib.chdir(lab.folders.reference()):
+        return reference_values(lab.folders, lab.interfaces["python"])

@@ -38,7 +38,7 @@ class TaskRunner(ABC):
             self.add_phase(self.attempts[task.name], task.public)
         for attempt in self.attempts.values():
             # With every group lost through a dependency, only a second attempt can count.
-            if attempt.points() or not self.failing_dependencies(attempt):
+            if attempt.passes_a_group() or not self.failing_dependencies(attempt):
                 self.add_phase(attempt, attempt.task.hidden)
         self.counted = dict(self.attempts)
         return [self.result(attempt) for attempt in self.attempts.values()]
@@ -67,7 +67,8 @@ class TaskRunner(ABC):
 
     def reason_not_to_run(self, attempt: Attempt) -> Raised | None:
         if attempt.task.name not in self.layout.definitions:
-            return Raised("missing", "no such function was handed in")
+            kind = self.interface.kinds.get(attempt.task.name, "function")
+            return Raised("missing", f"no such {kind} was handed in")
         hanging = [name for name in self.dependencies(attempt) if self.attempts[name].was_stopped()]
         if hanging and not attempt.has_stand_ins:  # one time limit is spent, not one a caller
             return Raised("error", f"it calls {hanging[0]}, which does not finish")
@@ -75,7 +76,7 @@ class TaskRunner(ABC):
 
     def own_result(self, attempt: Attempt) -> TaskResult:
         """The result with no regard to other tasks."""
-        return task_result(attempt, self.interface.parameters[attempt.task.name])
+        return task_result(attempt, attempt.task.parameters(self.interface))
 
     def replaceable(self, attempt: Attempt) -> list[str]:
         """The tasks whose right versions do not give this one away.
@@ -90,6 +91,7 @@ class TaskRunner(ABC):
             if other in self.callees[name]
             and name not in self.attempts[other].task.needs
             and not self.attempts[other].is_unwritten()
+            and not self.attempts[other].task.is_variable  # its stand-in has all before it
         ]
         return [other for other in attempt.task.needs if other in self.attempts] + later
 

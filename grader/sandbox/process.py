@@ -61,6 +61,8 @@ class Process(Struct):
     """Ends the process and wakes whoever waits on its streams. Safe from another thread."""
     finish: Callable[[], int]
     """Kills it, empties its scratch folder and returns its exit status."""
+    given_bytes: int = 0
+    """The size of the files that it was given, which do not count against its limit."""
 
 
 def environment(python: str, folder: Path) -> dict[str, str]:

@@ -118,7 +118,7 @@ class Watch:
         written = 0
         with contextlib.suppress(Exception):  # some kernels lack the counters, or garble them
             written = usage.io_counters().write_bytes if sys.platform == "linux" else 0
-        if written > 4 * MAX_SCRATCH_BYTES or _is_overfull(self.process.scratch):
+        if written > 4 * MAX_SCRATCH_BYTES or _is_overfull(self.process):
             limits = f"{MAX_SCRATCH_BYTES >> 20} MB or {MAX_SCRATCH_FILES} files"
             return Stop(StopCause.SPACE, f"it wrote more than the scratch limit of {limits}")
         return None
@@ -131,8 +131,8 @@ def _has_runnable_thread(pid: int) -> bool:
     return True  # a thread has just ended
 
 
-def _is_overfull(scratch: Path) -> bool:
-    size, count, folders = 0, 0, [str(scratch)]
+def _is_overfull(process: Process) -> bool:
+    size, count, folders = -process.given_bytes, 0, [str(process.scratch)]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:

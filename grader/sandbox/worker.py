@@ -2,8 +2,10 @@
 
 import contextlib
 import pickle
+import shutil
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -77,6 +79,13 @@ class Worker:
         with self.limited(seconds):
             self.send(request)
             return self.receive(kind)[0]
+
+    def give_files(self, files: Mapping[str, Path]) -> None:
+        """Copies files into its working folder. Call it before any untrusted code runs."""
+        for name, path in files.items():
+            (self.process.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, self.process.scratch / name)
+            self.process.given_bytes += path.stat().st_size
 
     def close(self) -> int:
         if not self.is_alive:

@@ -48,7 +48,7 @@ def files_to_outline(submission: Submission, interface: Interface) -> dict[str, 
     given = {name.casefold(): versions for name, versions in interface.given.items()}
     untouched = {text for versions in given.values() for text in versions}
     stems = set(map(plain_stem, interface.files.values()))
-    names = [name for task in interface.files for name in interface.names_of(task)]
+    names = [n.rpartition(".")[2] for task in interface.files for n in interface.names_of(task)]
     return {
         path: versions
         for path, source in submission.sources.items()
@@ -124,7 +124,11 @@ def _candidates(
         for path, outline in outlines.items()
         if plain_stem(path) == own_stem and (candidate := _renamed(task, path, outline, interface))
     ]
-    found = [candidate for candidate in found if not candidate.definition.is_stub] or found[:1]
+    if interface.kinds.get(task) == "variable":  # other scripts often use the same short names
+        found = [candidate for candidate in found if candidate.is_in_template_file] or found
+    fullest = sorted(found, key=lambda candidate: -len(candidate.definition.text))[:1]
+    stubs = fullest if task in interface.kinds else found[:1]
+    found = [candidate for candidate in found if not candidate.definition.is_stub] or stubs
     found = [candidate for candidate in found if not candidate.definition.is_assigned] or found
     # A copy pasted into another task's file is that task's helper.
     found = [
@@ -137,7 +141,7 @@ def _candidates(
 
 
 def _meant(task: str, definitions: list[Definition], interface: Interface) -> list[Definition]:
-    """The last definition in a file counts, unless it reuses the name for something else."""
+    """A solution cell's definition counts, or else the last, unless it is of something else."""
     written = [each for each in definitions if not each.is_stub] or definitions
     written = [each for each in written if not each.is_assigned] or written
     wanted = len(interface.parameters[task])
@@ -148,8 +152,11 @@ def _meant(task: str, definitions: list[Definition], interface: Interface) -> li
         or len(each.parameters) - each.optional <= wanted <= len(each.parameters)
     ] or written
     named_so = [each for each in callable_so if interface.accepts(task, each.parameters)]
+    marked = [each for each in named_so or callable_so if each.is_marked][-1:]
     # A later one with other parameter names may be a rewrite or another function.
-    return named_so[-1:] + [each for each in callable_so[-1:] if each not in named_so]
+    found = [*marked, *named_so[-1:], *callable_so[-1:]]
+    found = [each for index, each in enumerate(found) if each not in found[:index]]
+    return found[:1] if interface.kinds.get(task) == "variable" else found
 
 
 def _imports_a_file(
@@ -160,14 +167,17 @@ def _imports_a_file(
     return words[:1] == ["from"] and words[1].rpartition(".")[2].casefold() in stems
 
 
-def _unlikeliness(task: str, candidate: TaskDefinition, interface: Interface) -> tuple[bool, bool]:
+def _unlikeliness(task: str, candidate: TaskDefinition, interface: Interface) -> tuple[bool, ...]:
     """Of two versions, the one with less of this is the one that the student meant."""
     is_older = bool(OLDER_COPY.search(candidate.path.casefold()))
-    return is_older, not interface.accepts(task, candidate.definition.parameters)
+    definition = candidate.definition
+    return is_older, not definition.is_marked, not interface.accepts(task, definition.parameters)
 
 
 def _renamed(task: str, path: str, outline: Outline, interface: Interface) -> TaskDefinition | None:
     """The function that stands where the task should, under another name."""
+    if task in interface.kinds:
+        return None
     is_alone = list(interface.files.values()).count(interface.files[task]) == 1
     wanted = interface.parameters[task]
     others = {
@@ -197,11 +207,16 @@ def overlooked(
     for task in tasks:
         if submission.unreadable:
             return submission.unreadable[0]
+        is_found = any(task in outline.functions for outline in outlines.values())
         for path, outline in outlines.items():
-            if line := outline.unreachable.get(task):
+            # A method is always out of an import's reach, but its class may have been renamed.
+            name = task if is_found else task.rpartition(".")[2]
+            if line := outline.unreachable.get(name):
                 place = submission.sources[path].place(line)
                 return f"{place} defines {task} where an import does not find it"
-        header = re.compile(rf"\b(def|function(?:[^\n=]{{0,80}}=)?)\s+{task}\s*\(")
+        header = re.compile(
+            rf"\b(def|class|function(?:[^\n=]{{0,80}}=)?)\s+{re.escape(task)}\s*[(:]"
+        )
         for path, text in submission.documents.items():
             if task in text and header.search(text):
                 return f"{path} appears to define {task}, but not as code that can be run"

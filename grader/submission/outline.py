@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Definition:
-    """One statement that gives a name to a function."""
+    """One statement that gives a name to a function, or sets a task of another kind."""
 
     line: int
     text: str
@@ -18,6 +18,8 @@ class Definition:
     is_stub: bool = False
     is_assigned: bool = False
     """By an assignment or an import, so it may turn out not to be a function."""
+    is_marked: bool = False
+    """Whether it stands in a notebook's cell that is marked as a solution."""
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """A submission as text."""
 
 import re
-from bisect import bisect_right
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.files import decode
+from grader.notebooks import Code, code_of, read_cells, tidied
 from grader.submission.members import MB
 from grader.submission.upload import Upload, gather_path
 from grader.syntax import INVISIBLE
@@ -18,24 +18,21 @@ MAX_LINES = 50_000
 LANGUAGE_OF_SUFFIX = {"py": "python", "ipynb": "python", "m": "matlab"}
 # What browsers, file managers and platforms add to a name.
 COPY_SUFFIX = re.compile(r"( ?\(\d+\)|[-_ ]\d+|-[0-9a-f-]{36}|( -|[-_ ]) ?(copy|kopia)){1,4}$")
-LINE_END = re.compile(r"\r\r?\n?")
 
 
 class Source(Struct, frozen=True):
     path: str
     text: str
     cells: tuple[tuple[int, int], ...] = ()
-    """For a notebook: the line of `text` at which each code cell starts, and the cell's number."""
+    marked: tuple[int, ...] = ()
+    """These two are as in `Code`."""
 
     @property
     def language(self) -> str:
         return LANGUAGE_OF_SUFFIX[self.path.rpartition(".")[2].lower()]
 
     def place(self, line: int) -> str:
-        if not self.cells:
-            return f"{self.path}, line {line}"
-        start, number = self.cells[max(bisect_right(self.cells, (line + 1,)) - 1, 0)]
-        return f"{self.path}, cell {number}, line {line - start + 1}"
+        return Code(self.text, self.cells).place_in(self.path, line)
 
     def code(self, line: int) -> str:
         lines = _lines(self.text)
@@ -74,15 +71,6 @@ def submission_at(path: Path) -> Submission:
     return read_submission(gather_path(path))
 
 
-class _Cell(Struct):
-    cell_type: str
-    source: str | list[str] = ""
-
-
-class _Notebook(Struct):
-    cells: list[_Cell]
-
-
 def read_submission(upload: Upload) -> Submission:
     sources = {}
     unreadable = list(upload.unreadable)
@@ -106,7 +94,7 @@ def read_submission(upload: Upload) -> Submission:
 
 
 def _file(path: str, text: str) -> Source:
-    source = Source(path, _tidy(text))
+    source = Source(path, tidied(text))
     # Python's are mended only where its parser refuses them.
     is_plain = source.language == "python" or source.text.isascii()
     return source if is_plain else Source(path, source.text.translate(INVISIBLE))
@@ -114,18 +102,8 @@ def _file(path: str, text: str) -> Source:
 
 def _notebook(path: str, text: str) -> tuple[Source, str]:
     """The code cells as the student sees them, and the text of the cells that may not be run."""
-    code, prose, starts, line = [], [], [], 1
-    for number, cell in enumerate(msgspec.json.decode(text, type=_Notebook).cells, 1):
-        content = _tidy("".join(cell.source))
-        # A cell magic that we do not know may keep its cell from being run.
-        if cell.cell_type != "code" or content.lstrip().startswith("%%"):
-            prose.append(content)
-        if cell.cell_type == "code" and content:
-            code.append(content)
-            starts.append((line, number))
-            line += content.count("\n") + 1
-    return Source(path, "\n".join(code), tuple(starts)), "\n".join(prose)
-
-
-def _tidy(text: str) -> str:
-    return LINE_END.sub("\n", text).removeprefix("\ufeff").rstrip("\x1a\0")
+    cells = list(read_cells(text))
+    # A cell magic that we do not know may keep its cell from being run.
+    prose = [c.text for c in cells if c.kind != "code" or c.text.lstrip().startswith("%%")]
+    code = code_of(cells)
+    return Source(path, code.text, code.cells, code.marked), "\n".join(prose)

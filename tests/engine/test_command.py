@@ -11,7 +11,7 @@ from grader import check
 from grader.lab.declaration import Task
 from grader.lab.fixtures import read_fixture
 from grader.results import read_result, to_json
-from grader.values import thaw
+from grader.values.thawing import thaw
 
 
 def test_exit_statuses():

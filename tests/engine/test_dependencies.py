@@ -9,7 +9,7 @@ from solutions import MISSING_MEAN, SIX_FILES, TASKS, starting_with
 from grader import GraderError, check
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.lab.reference import stand_in_modules
+from grader.lab.reference import stand_in_source
 from grader.reports.terminal import summary
 from grader.results import to_json
 
@@ -87,7 +87,7 @@ def test_a_stand_in_holds_no_later_task():
         interface = LoadedLab(folders, hidden=False).interfaces["python"]
         files = interface.files
         for position, name in enumerate(files):
-            source = "\n".join(stand_in_modules(folders, interface, name).values())
+            source = "\n".join(stand_in_source(folders, interface, name).modules.values())
             assert f"def {name}(" in source
             assert not any(f"def {later}(" in source for later in list(files)[position + 1 :])
 

@@ -23,7 +23,8 @@ from grader.reports.terminal import summary
 from grader.submission.members import Member
 from grader.submission.sources import read_submission
 from grader.submission.upload import Upload, gather
-from grader.values import freeze, thaw
+from grader.values.freezing import freeze
+from grader.values.thawing import thaw
 
 through_workers = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 KEYS = ["array", "shape", "data", "tuple", "dict", "function", "source", "bound", "opaque", "cells"]

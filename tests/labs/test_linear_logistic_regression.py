@@ -21,7 +21,7 @@ from grader.authoring.validating import validate
 from grader.lab.author_code import run_file
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.values import thaw
+from grader.values.thawing import thaw
 
 LAB = "linear_logistic_regression"
 FOLDERS = Course(ROOT).lab(LAB)

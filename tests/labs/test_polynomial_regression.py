@@ -46,7 +46,8 @@ def test_the_reference_uses_under_a_hundredth_of_each_tolerance(task):
     for case in (*task.public.cases, *task.hidden.cases):
         with mpmath.workdps(60):
             exact = ORACLE[task.name](*case.arguments)
-        for part, expected, allowed in zip(exact, case.expected, case.allowed, strict=True):
+        for index, (part, expected) in enumerate(zip(exact, case.expected, strict=True)):
+            allowed = case.allowed(index)
             values = np.array(part.tolist() if isinstance(part, mpmath.matrix) else part, float)
             assert (abs(values - expected) <= allowed / 100).all()
 

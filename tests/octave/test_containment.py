@@ -17,7 +17,7 @@ from grader.sandbox.launcher import Sandbox
 from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import read_submission
 from grader.submission.upload import Upload
-from grader.values import freeze
+from grader.values.freezing import freeze
 
 pytestmark = needs("octave-cli")
 
@@ -174,7 +174,7 @@ def test_numbers_cross_bit_for_bit(lab, spawning):
     interface = lab.interfaces["matlab"]
     edges = np.array([[0.1, -0.0, 5e-324], [np.inf, np.nan, np.finfo(float).max]])
     noise = np.random.default_rng(0).normal(size=(4, 3, 2))
-    calls = Calls([freeze([edges, [3, 0, 1], 0]), freeze([noise, np.arange(2), 0])])
+    calls = Calls([freeze([edges, [3, 0, 1], 0]), freeze([noise, np.arange(2), 0])], 2, {})
     with closing(session):
         outlines = session.outline_files(files_to_outline(submission, interface))
         session.use(find_layouts(outlines, interface).likeliest)

@@ -63,10 +63,10 @@ end
 
 % One reply for each call: what it printed, then its values or its error.
 function call(task, count, calls)
-  % The same code gets the same grade, whatever ran before it.
-  rand('state', 0);
-  randn('state', 0);
   for inputs = calls
+    % The same code gets the same grade, whatever ran before it.
+    rand('state', 0);
+    randn('state', 0);
     global labgrader_shown
     labgrader_shown = 0;
     printed = evalc('fields = attempt(task, count, inputs{1});');
@@ -95,8 +95,25 @@ function outputs = invoke(task, count, inputs)
   eval(['[', names, '] = feval(task, inputs{:}); outputs = {', names, '};']);
 end
 
+% A handle with values bound after its own arguments.
+function handle = bound(unbound, values)
+  handle = @(varargin) unbound(varargin{:}, values{:});
+end
+
+% Members are described in turn, and encoded whole so that they can nest.
+function field = members(values)
+  fields = cellfun(@(value) [described(value), ' '], values(:)', 'UniformOutput', false);
+  field = base64_encode(uint8([fields{:}]));
+end
+
 function field = described(value)
-  if ~(isnumeric(value) || islogical(value)) || isobject(value)
+  if ischar(value) && rows(value) <= 1
+    field = ['text:', base64_encode(uint8(value(1:min(end, 1e5))))];
+  elseif iscell(value) && numel(value) <= 1e5
+    field = ['cell:', members(value)];
+  elseif isstruct(value) && isscalar(value)
+    field = ['struct:', members(fieldnames(value)), ':', members(struct2cell(value))];
+  elseif ~(isnumeric(value) || islogical(value)) || isobject(value)
     field = ['other:', encoded(class(value))];
   elseif numel(value) > 2e6
     field = ['huge:', sprintf('%dx', size(value))];

@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grader.backends.session import CannotGradeError
+from grader.judge.shapes import as_numbers
 from grader.lab.loaded import Calls
 from grader.results import Hold
 from grader.sandbox.inside.messages import MAX_BODY
 from grader.sandbox.watchdog import StopCause
 from grader.sandbox.worker import StoppedError, Worker
-from grader.values import Opaque, shortened, thaw
+from grader.values.kinds import Opaque, SourceFunction, Sparse, shortened
+from grader.values.thawing import thaw
 
 MARK = b"@labgrader "
 UNSAFE = re.compile(rb'[^ -~]|["\\]')
@@ -34,11 +36,11 @@ class OctaveError(NamedTuple):
 
 
 def install_request(files: Mapping[str, str], helpers: Iterable[str]) -> bytes:
-    return _framed(f"install({_texts(files)}, {_texts(files.values())}, {_texts(helpers)});")
+    return _framed(f"install({_cell_of(files)}, {_cell_of(files.values())}, {_cell_of(helpers)});")
 
 
 def stand_in_request(texts: Mapping[str, str]) -> bytes:
-    return _framed(f"stand_in({_texts(texts)}, {_texts(texts.values())});")
+    return _framed(f"stand_in({_cell_of(texts)}, {_cell_of(texts.values())});")
 
 
 @lru_cache(maxsize=256)
@@ -55,8 +57,8 @@ def _cell(items: Iterable[str]) -> str:
     return "{" + ",".join(items) + "}"
 
 
-def _texts(texts: Iterable[str]) -> str:
-    return _cell(map(_literal, texts))
+def _cell_of(values: Iterable[Any]) -> str:
+    return _cell(map(_literal, values))
 
 
 def _literal(value: Any) -> str:
@@ -64,7 +66,26 @@ def _literal(value: Any) -> str:
     if isinstance(value, str):
         escaped = UNSAFE.sub(lambda byte: b"\\%03o" % ord(byte[0]), value.encode(errors="replace"))
         return f'"{escaped.decode()}"'
+    if value is None:
+        return "[]"
+    if isinstance(value, SourceFunction) and value.matlab:
+        return (
+            f"bound({value.matlab},{_cell_of(value.bound)})" if value.bound else f"({value.matlab})"
+        )
+    if type(value) is dict and all(isinstance(key, str) for key in value):
+        fields = (f"{_literal(key)},{{{_literal(item)}}}" for key, item in value.items())
+        return f"struct({','.join(fields)})"
+    if isinstance(value, Sparse):
+        rows, columns = np.unravel_index(value.positions, value.shape)
+        return f"sparse({_cell_of([rows + 1, columns + 1, value.values, *value.shape])}{{:}})"
+    if isinstance(value, list | tuple) and as_numbers(value, may_be_complex=True) is None:
+        return _cell_of(value)
     array = np.asarray(value)
+    if array.dtype.kind == "c":
+        real, imaginary = (
+            p if isinstance(value, np.ndarray) else p.tolist() for p in (array.real, array.imag)
+        )
+        return f"complex({_literal(real)},{_literal(imaginary)})"
     if array.dtype.kind not in "biuf":
         raise CannotGradeError(
             Hold.OCTAVE, "the lab has an argument that MATLAB code cannot be given"
@@ -117,6 +138,11 @@ def read_text(field: bytes) -> str:
 
 def _read_value(field: bytes) -> Any:
     kind, detail, *data = field.split(b":")
+    if kind == b"text":
+        return base64.b64decode(detail, validate=True).decode(errors="replace")
+    if kind in (b"cell", b"struct"):
+        lists = [list(map(_read_value, base64.b64decode(each).split())) for each in (detail, *data)]
+        return lists[0] if kind == b"cell" else dict(zip(*lists, strict=True))
     if kind == b"other":
         return Opaque(f"a value of class {read_text(detail)[:60]}")
     shape = tuple(map(int, detail[:200].split(b"x")[:-1]))

@@ -13,7 +13,7 @@ from grader.lab.fixtures import Interface
 from grader.submission.layout import Layout, TaskDefinition
 from grader.submission.sources import Source, Submission, plain_stem
 from grader.syntax import reachable
-from grader.values import MAX_OUTPUT
+from grader.values.kinds import MAX_OUTPUT
 
 # Functions that need a person or a screen are replaced. Each value is a function's body.
 IGNORED = """

@@ -11,9 +11,10 @@ from grader.backends.octave.errors import explain
 from grader.backends.octave.installation import INSTALL, find_octave, readable_paths
 from grader.backends.octave.parsing import outline
 from grader.backends.octave.program import MatlabProgram
+from grader.backends.octave.rules import first_breach
 from grader.backends.session import CannotGradeError, out_of_memory, stopped
-from grader.judge.runs import Run
-from grader.lab.loaded import Calls, LoadedLab
+from grader.judge.runs import Raised, Run
+from grader.lab.loaded import Calls, LabOutline
 from grader.results import Hold
 from grader.sandbox.launcher import TRUSTED_SECONDS, Sandbox
 from grader.sandbox.process import Program
@@ -34,11 +35,12 @@ BOOT = (
 
 
 class OctaveSession:
-    def __init__(self, submission: Submission, lab: LoadedLab, sandbox: Sandbox) -> None:
+    def __init__(self, submission: Submission, lab: LabOutline, sandbox: Sandbox) -> None:
         self.notes: list[str] = []
         self._submission, self._lab, self._sandbox = submission, lab, sandbox
         self._memory = lab.memory_mb << 20
-        self._outputs = {task.name: len(task.parts) for task in lab.tasks}
+        self._outputs: dict[str, int] = {}
+        self._data: Mapping[str, Path] = lab.data
         self._interface = lab.interfaces["matlab"]
         self._layout = Layout({}, [])
         self._program = self._own = MatlabProgram(submission, self._layout, self._interface)
@@ -72,7 +74,11 @@ class OctaveSession:
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run:
         count = len(calls.arguments)
-        outputs = self._program.outputs_to_ask(task, self._outputs[task])
+        self._outputs[task] = calls.parts
+        if calls.data != self._data:
+            self.close()
+            self._data = calls.data
+        outputs = self._program.outputs_to_ask(task, calls.parts)
         request = messages.call_request(task, outputs, calls)
         worker = self._ready()
         outcomes: list[tuple[Any, str]] = []
@@ -101,6 +107,7 @@ class OctaveSession:
         command = (str(path), *OPTIONS, "--eval", BOOT.format(size=len(_driver())))
         octave = Program(arguments=command, readable=readable_paths(path))
         worker = self._worker = self._sandbox.start(octave, self._memory)
+        worker.give_files(self._data)
         try:
             with worker.limited(TRUSTED_SECONDS):
                 replies = _ask(worker, _driver() + request)
@@ -127,11 +134,15 @@ class OctaveSession:
                     self.close()  # it may still hold what it filled
                     stop = out_of_memory(self._lab, results[index].frames)
                     return Run([stop] * len(results), stopped_at=index)
+        if not any(isinstance(result, Raised) for result in results):
+            declared = next(each for each in self._lab.declared.tasks if each.name == task)
+            if breach := first_breach(declared, self._program, self._stand_ins, self._lab):
+                results = [breach] * len(results)
         printed = {index: output for index, (_, output) in enumerate(outcomes) if output}
         parameters = self._interface.parameters
         fits = not any(
             self._own.takes_more_than(name, len(parameters[name]), self._outputs[name])
-            for name in self._stand_ins
+            for name in self._stand_ins.keys() & self._outputs.keys()
         )
         return Run(results, printed, stand_in_fits=fits)
 

@@ -142,7 +142,7 @@ def _newer_python(statement: str, version: str) -> HoldReason | None:
 def _parses(statement: str, python: str) -> bool:
     """ruff knows the syntax of every release. A kit comes without it, and holds nothing."""
     try:
-        from ruff import find_ruff_bin
+        from ruff.__main__ import find_ruff_bin
     except ImportError:
         return False
     options = ["--isolated", "--no-cache", "--select=E902", f"--target-version={python}"]

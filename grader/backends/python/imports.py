@@ -4,8 +4,10 @@ import re
 import sys
 
 from grader.backends.python.worker.loading import GIVEN
-from grader.backends.python.worker.protocol import File, Location, Prepare
-from grader.lab.loaded import LoadedLab
+from grader.backends.python.worker.protocol import File, Location, Prepare, TaskPlan
+from grader.backends.rules import is_python_name
+from grader.lab.loaded import LoadedLab, LoadedTask
+from grader.lab.reference import module_name
 from grader.submission.layout import Layout
 from grader.submission.sources import Submission, plain_stem
 
@@ -25,28 +27,39 @@ def import_plan(submission: Submission, layout: Layout, lab: LoadedLab) -> Prepa
         if name.endswith(".py") and modules.get(name[:-3]) not in task_paths:
             modules[name[:-3]] = GIVEN + name
 
+    variables = interface.tasks_of_kind("variable")
     locations, exports = {}, dict[str, list[str]]()
     for task, file in interface.files.items():
-        module = file.removesuffix(".py")
+        module = module_name(file)
         chosen = layout.definitions.get(task)
         modules[module] = (
             chosen.path if chosen and chosen.is_in_template_file else modules.get(module)
         )
-        exports.setdefault(module, []).append(task)
+        exports.setdefault(module, []).extend([task] * (task not in variables))
     for index, (task, chosen) in enumerate(layout.definitions.items()):
         names = [name for name, path in modules.items() if path == chosen.path]
         module = min(names, key=lambda name: name not in exports, default=f"submission{index}")
         modules[module] = chosen.path
         locations[task] = Location(module, chosen.function, chosen.definition.line)
     # In a single module, a function that was left out is still a name that the others may call.
-    absent = [task for task in interface.files if task not in locations]
+    absent = [task for task in interface.files if task not in (*locations, *variables)]
     for task, (module, _, _) in locations.items():
         if not layout.definitions[task].is_in_template_file:
             exports.setdefault(module, absent)
 
     packages = {name[:end] for name in modules for end, dot in enumerate(name) if dot == "."}
-    return Prepare(
-        given, list(interface.files), locations, dict.fromkeys(packages) | modules, exports
+    tasks = {task.name: _task_plan(task, lab) for task in lab.tasks}
+    libraries = sorted({name for task in lab.tasks for name in task.public.frozen.libraries})
+    return Prepare(given, tasks, locations, dict.fromkeys(packages) | modules, exports, libraries)
+
+
+def _task_plan(task: LoadedTask, lab: LoadedLab) -> TaskPlan:
+    declared = task.declared
+    return TaskPlan(
+        lab.interfaces["python"].kinds.get(task.name, "function"),
+        (declared.run.__name__, task.public.frozen.driver) if declared.run else None,
+        list(declared.forbid),
+        [name for name in declared.require if is_python_name(name, lab)],
     )
 
 

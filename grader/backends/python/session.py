@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 from msgspec import structs
@@ -16,10 +17,11 @@ from grader.backends.python.imports import import_plan
 from grader.backends.python.program import python_program
 from grader.backends.python.worker import protocol
 from grader.backends.python.worker.protocol import Error, File, Form, Place, StandIn
+from grader.backends.rules import breach
 from grader.backends.session import CannotGradeError, explained, out_of_memory, stopped
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LoadedLab
-from grader.lab.reference import stand_in_modules
+from grader.lab.reference import stand_in_source
 from grader.results import Frame, Hold, HoldReason
 from grader.sandbox.launcher import TRUSTED_SECONDS, Sandbox
 from grader.sandbox.watchdog import StopCause
@@ -27,11 +29,11 @@ from grader.sandbox.worker import GARBLED, StoppedError, Worker
 from grader.submission.layout import Layout
 from grader.submission.outline import Outline
 from grader.submission.sources import Submission
-from grader.values import thaw
+from grader.values.thawing import thaw
 
 OUTLINE_SECONDS = 20
-LOAD_SECONDS = 3
-NEEDED_LOAD_SECONDS = 10
+LOAD_SECONDS = 3.0
+NEEDED_LOAD_SECONDS = 10.0
 """For the statements that the tasks need, once the experiments are left out."""
 MAX_SKIPPED = 3
 LIBRARY_CRASH = HoldReason(
@@ -47,20 +49,23 @@ class PythonSession:
         self.versions: dict[str, str] = {}
         self._submission, self._lab, self._sandbox = submission, lab, sandbox
         self._files = {
-            path: File(source.text, tuple(line for line, _ in source.cells))
+            path: File(source.text, tuple(line for line, _ in source.cells), source.marked)
             for path, source in submission.sources.items()
         }
-        self._parts = {task.name: task.public.cases[0].expected for task in lab.tasks}
+        self._tasks = {task.name: task for task in lab.tasks}
+        self._data: Mapping[str, Path] = lab.data
         self._worker: Worker | None = None
         self._has_files = self._is_prepared = self._is_loaded = self._has_loaded = False
-        self._plan = protocol.Prepare({}, [], {}, {}, {})
+        self._plan = protocol.Prepare({}, {}, {}, {}, {})
         self._imported: list[str] = []
         self._forms: dict[str, Form] = {}
 
     def outline_files(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         worker = self._start()
         self._has_files = True
-        request = protocol.OutlineFiles(self._files, dict(paths))
+        request = protocol.OutlineFiles(
+            self._files, dict(paths), {**self._lab.interfaces["python"].kinds}
+        )
         try:
             reply = worker.ask(protocol.Outlined, OUTLINE_SECONDS, request)
         except StoppedError as error:
@@ -73,6 +78,7 @@ class PythonSession:
         if self._is_prepared:
             self.close()
         self.notes, self._has_loaded, self._forms = [], False, {}
+        self._data = self._lab.data
         self._plan = import_plan(self._submission, layout, self._lab)
         return self._prepare()[1].calls
 
@@ -106,21 +112,31 @@ class PythonSession:
                 tried.append(forms)
                 yield [*forms]
 
-    def _form(self, task: str, kind: str, dimensions: Mapping[int, int]) -> Form:
+    def _form(self, task: str, kind: str, dimensions: Mapping[int, int]) -> Form | None:
         """The reference's form, with another type and other numbers of dimensions."""
-        parts = [(kind, dimensions.get(part.ndim, part.ndim)) for part in self._parts[task]]
+        if not self._has_form(task):
+            return None
+        expected = self._tasks[task].public.cases[0].expected
+        parts = [(kind, dimensions.get(part.ndim, part.ndim)) for part in expected]
         return Form("tuple" if len(parts) > 1 else "", parts)
+
+    def _has_form(self, task: str) -> bool:
+        """Whether the function returns numbers that a solution may give in several types."""
+        return self._tasks[task].is_plain_function and self._tasks[task].public.cases[0].is_numeric
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run:
         count = len(calls.arguments)
+        if calls.data != self._data:  # the files are read when the code is loaded
+            self.close()
+            self._data = calls.data
         worker = self._loaded()
         try:
             with worker.limited(seconds):
-                worker.send(protocol.Call(task, len(self._parts[task])), calls.pickled)
+                worker.send(protocol.Call(task, calls.parts), calls.pickled)
                 reply, body = worker.receive(protocol.Called)
-                if reply.form and not self._plan.stand_ins:
+                if reply.form and not self._plan.stand_ins and self._has_form(task):
                     self._forms.setdefault(task, reply.form)
-                return self._read_run(reply, body, count)
+                return self._read_run(task, reply, body, count)
         except StoppedError as error:
             return self._stopped_run(error, count)
 
@@ -131,12 +147,16 @@ class PythonSession:
     def _start(self) -> Worker:
         texts = [file.text for file in self._files.values()]
         texts += [text for each in self._plan.stand_ins.values() for text in each.modules.values()]
-        self._worker = self._sandbox.start(python_program(texts), self._lab.memory_mb << 20)
+        libraries = [name for task in self._lab.tasks for name in task.public.frozen.libraries]
+        has_variables = any(task.is_variable for task in self._lab.tasks)
+        program = python_program(texts, libraries, has_variables=has_variables)
+        self._worker = self._sandbox.start(program, self._lab.memory_mb << 20)
         self._has_files = self._is_prepared = self._is_loaded = False
         return self._worker
 
     def _prepare(self) -> tuple[Worker, protocol.Prepared]:
         worker = self._worker if self._worker and self._worker.is_alive else self._start()
+        worker.give_files(self._data)
         files = self._plan.files if self._has_files else self._files | self._plan.files
         try:
             reply = worker.ask(protocol.Prepared, TRUSTED_SECONDS, replace(self._plan, files=files))
@@ -155,6 +175,7 @@ class PythonSession:
             is_ready = self._worker and self._worker.is_alive and self._is_prepared
             worker = self._worker if self._worker and is_ready else self._prepare()[0]
             seconds = NEEDED_LOAD_SECONDS if self._plan.runs_needed_only else LOAD_SECONDS
+            seconds += sum(task.declared.seconds for task in self._lab.tasks if task.is_variable)
             running = None
             try:
                 with worker.limited(seconds):
@@ -183,7 +204,7 @@ class PythonSession:
         else:
             raise CannotGradeError(Hold.TIME_TO_LOAD, f"its files cannot be imported: {error}")
 
-    def _read_run(self, reply: protocol.Called, body: bytes, count: int) -> Run:
+    def _read_run(self, task: str, reply: protocol.Called, body: bytes, count: int) -> Run:
         for index, error in reply.errors.items():
             if error.kind == "MemoryError":
                 self.close()  # it may still hold what it filled
@@ -196,8 +217,18 @@ class PythonSession:
             self._raised(reply.errors[index]) if index in reply.errors else thaw(value, load)
             for index, value in enumerate(reply.values)
         ]
-        fits = not reply.bypassed_stand_in
+        if reply.breach:
+            frames = self._frames(reply.breach.frames or self._definition_of(task))
+            results = [breach(self._tasks[task].declared, reply.breach.name, frames)] * count
+        # A driver's task may keep private data, which a right version need not keep alike.
+        is_private = any(self._tasks[each].declared.run for each in self._plan.stand_ins)
+        has_crashed = any(isinstance(r, Raised) and r.status == "error" for r in results)
+        fits = not reply.bypassed_stand_in and not (is_private and has_crashed)
         return Run(results, reply.outputs, reply.changes_arguments, stand_in_fits=fits)
+
+    def _definition_of(self, task: str) -> list[Place]:
+        location = self._plan.locations[task]
+        return [(self._plan.modules[location.module] or "", location.line, "")]
 
     def _stopped_run(self, error: StoppedError, count: int) -> Run:
         where = protocol.Interrupted()
@@ -248,4 +279,4 @@ class PythonSession:
 
 @lru_cache(maxsize=64)
 def _stand_in(lab: LoadedLab, task: str) -> dict[str, str]:
-    return stand_in_modules(lab.folders, lab.interfaces["python"], task)
+    return stand_in_source(lab.folders, lab.interfaces["python"], task).modules

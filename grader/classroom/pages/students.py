@@ -8,12 +8,12 @@ import numpy as np
 from grader.classroom.rows import Row
 from grader.classroom.similarity.matching import Match, find_matches
 from grader.classroom.similarity.sketching import Hashes, runs
-from grader.files import decode
 from grader.lab.loaded import LoadedLab
 from grader.reports.feedback import feedback_for
 from grader.reports.html import render
 from grader.results import Result
-from grader.submission.sources import LANGUAGE_OF_SUFFIX, Source, Submission
+from grader.submission.sources import LANGUAGE_OF_SUFFIX, Source, Submission, read_submission
+from grader.submission.upload import Upload
 
 SIDE_BY_SIDE = 25
 """Further matches are only listed."""
@@ -49,7 +49,8 @@ def _handed_out(lab: LoadedLab) -> list[Source]:
     for language, interface in lab.interfaces.items():
         sources += [Source(name, text) for name, texts in interface.given.items() for text in texts]
         stubs = (lab.folders.template(language) / name for name in set(interface.files.values()))
-        sources += [Source(stub.name, decode(stub.read_bytes())) for stub in stubs if stub.exists()]
+        files = {stub.name: stub.read_bytes() for stub in stubs if stub.exists()}
+        sources += read_submission(Upload("", files)).sources.values()
     return [source for source in sources if source.path.rpartition(".")[2] in LANGUAGE_OF_SUFFIX]
 
 

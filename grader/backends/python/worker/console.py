@@ -9,7 +9,7 @@ import sys
 import warnings
 from typing import Any, NoReturn
 
-from grader.values import MAX_OUTPUT, printable, shortened
+from grader.values.kinds import MAX_OUTPUT, printable, shortened
 
 PRINT = print
 

@@ -7,16 +7,16 @@ import itertools
 import re
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from grader.backends.python.worker import old_numpy
 from grader.backends.python.worker.protocol import Error, Place
 from grader.syntax import ANY_NAME
-from grader.values import printable
+from grader.values.kinds import printable
 
 if TYPE_CHECKING:
     from grader.backends.python.worker.loading import Importer
@@ -82,3 +82,10 @@ def _is_confinement(error: BaseException) -> bool:
         return is_new or (is_library and "grader" not in Path(error.filename).parts)
     stack = traceback.walk_tb(error.__traceback__)
     return any(str(f.f_globals.get("__name__")).startswith(PROCESS_MODULES) for f, _ in stack)
+
+
+def raiser(error: Error) -> Callable[..., NoReturn]:
+    def fail(*arguments: Any, **keywords: Any) -> NoReturn:
+        raise Recorded(error)
+
+    return fail

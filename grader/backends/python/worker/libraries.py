@@ -63,10 +63,3 @@ def versions() -> dict[str, str]:
         for record in Path(folder).glob("scipy-*.*-info"):
             found["scipy"] = record.stem.split("-")[1]
     return found
-
-
-def reseed() -> None:
-    """The same code gets the same grade, whatever ran before it."""
-    for name in ("random", "numpy.random"):
-        if name in sys.modules:
-            sys.modules[name].seed(0)

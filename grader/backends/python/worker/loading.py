@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import importlib
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
-from grader.backends.python.worker import ipython, names
-from grader.backends.python.worker.failures import Recorded, describe
+from grader import ipython
+from grader.backends.python.worker import names
+from grader.backends.python.worker.failures import Recorded, describe, raiser
 from grader.backends.python.worker.parsing import Parsed, Statement, parse
 from grader.backends.python.worker.protocol import Error, File, Prepare
+from grader.backends.python.worker.rules import Rules, with_hooks
 from grader.backends.python.worker.stand_ins import Replacement
-from grader.syntax import DEFINITIONS, IMPORTS, bound_names, free_names, needed_by, reachable
+from grader.backends.python.worker.variables import NOT_SET, Variables
+from grader.driving import snapshot
+from grader.syntax import (
+    DEFINITIONS,
+    IMPORTS,
+    bound_names,
+    free_names,
+    mentioned_names,
+    needed_by,
+    reachable,
+)
 
 GIVEN = "<given>/"
 """How the paths of the lab's own files begin."""
@@ -28,12 +42,16 @@ class Importer:
 
     def __init__(self) -> None:
         self.files: dict[str, File] = {}
-        self.plan = Prepare({}, [], {}, {}, {})
+        self.plan = Prepare({}, {}, {}, {}, {})
         self.replacements: dict[str, Replacement] = {}
         self.announce: Callable[[tuple[str, int]], None] = lambda place: None
         self.load_errors: list[Error] = []
         self.unbound: dict[str, Error] = {}
         """For a name that a failed statement would have set, that statement's error."""
+        self.rules: Rules | None = None
+        self.variables: dict[str, Variables] = {}
+        """By the path of their file."""
+        self.driver_names: set[str] = set()
         self._parsed: dict[str, Parsed] = {}
         self._to_run: dict[str, list[Statement]] = {}
 
@@ -47,6 +65,8 @@ class Importer:
         self.plan = plan
         self.files.update(plan.files)
         sys.meta_path.insert(0, self)
+        if any(task.forbid or task.require for task in plan.tasks.values()):
+            self.rules = Rules(plan.tasks, {p for p in self.files if not p.startswith(GIVEN)})
         roots = filter(None, map(self._file_of, plan.locations))
         paths = sorted(reachable(roots, self._imported_files))
         return [statement for path in paths for statement in self._statements_to_run(path)]
@@ -63,7 +83,9 @@ class Importer:
         if path not in self._to_run:
             statements = list(self._with_run_files(path, {path}))
             is_own = not path.startswith(GIVEN)
-            if self.files[path].cells or (self.plan.runs_needed_only and is_own):
+            # Any statement may change a variable in place.
+            is_sliced = self.files[path].cells and not self._variables_in(path)
+            if is_sliced or (self.plan.runs_needed_only and is_own):
                 nodes = [statement.node for statement in statements]
                 needed = set(needed_by(self._wanted_names(path, statements), nodes))
                 statements = [statement for statement in statements if statement.node in needed]
@@ -82,11 +104,11 @@ class Importer:
 
     def _wanted_names(self, path: str, statements: list[Statement]) -> set[str]:
         """The tasks, and what another file or a `module.name` may take from this one."""
-        functions = {location.function for location in self.plan.locations.values()}
         defines_task = path in map(self._file_of, self.plan.locations)
         others = " ".join(file.text for each, file in self.files.items() if each != path)
-        used = {name for statement in statements for name in names.mentioned_names(statement.code)}
-        return {*self.plan.tasks, *functions} | {
+        used = {name for statement in statements for name in mentioned_names(statement.code)}
+        tops = {name.partition(".")[0] for name in self._functions()}
+        return {*tops, *self.driver_names} | {
             name
             for node, _ in statements
             for name in bound_names(node)
@@ -103,12 +125,24 @@ class Importer:
             self.function(task)
 
     def function(self, task: str) -> Any:
-        missing = _raiser(Error("NotImplementedError", f"{task} is missing"))
-        if task not in self.plan.locations:
-            return self._replaced(task, missing)
-        module, name, _ = self.plan.locations[task]
-        function = getattr(importlib.import_module(module), name, None)
-        return function if callable(function) else self._replaced(task, missing)
+        """The task's function or class. For a method it is the class."""
+        name = task.partition(".")[0]
+        missing = raiser(Error("NotImplementedError", f"{name} is missing"))
+        siblings = (at for each, at in self.plan.locations.items() if each.startswith(f"{name}."))
+        location = self.plan.locations.get(task) or next(siblings, None)
+        if location is None:
+            return self._replaced(name, missing)
+        module = importlib.import_module(location.module)
+        function = getattr(module, location.function.partition(".")[0], None)
+        return function if callable(function) else self._replaced(name, missing)
+
+    def variable(self, task: str) -> Any:
+        if task in self.replacements:
+            return self.replacements[task].right
+        variables = self.variables.get(self._file_of(task) or "")
+        if variables and task in variables.values:
+            return variables.values[task]
+        raise Recorded(variables.errors.get(task, NOT_SET) if variables else NOT_SET)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self.plan.modules:
@@ -127,26 +161,45 @@ class Importer:
             self._run(path, namespace)
         # A task's own module offers it wherever it was really written, or says that it is missing.
         for task in self.plan.exports.get(module.__name__, ()):
-            if task not in namespace or path != self._file_of(task):
-                namespace[task] = self.function(task)
+            name = task.partition(".")[0]
+            if name not in namespace or path != self._file_of(task):
+                namespace[name] = self.function(task)
 
     def _file_of(self, task: str) -> str | None:
         location = self.plan.locations.get(task)
         return self.plan.modules[location.module] if location else None
 
     def _tasks_defined_in(self, path: str) -> dict[str, int]:
-        """The line of each task's function, by the function's name."""
-        locations = self.plan.locations.values()
-        return {at.function: at.line for at in locations if self.plan.modules[at.module] == path}
+        """The line of each task's function or class, by its name."""
+        return {
+            at.function.partition(".")[0]: at.line
+            for task, at in sorted(self.plan.locations.items(), key=lambda item: item[1].line)
+            if self._file_of(task) == path and self.plan.tasks[task].kind != "variable"
+        }
+
+    def _variables_in(self, path: str) -> dict[str, int]:
+        return {
+            task: at.line
+            for task, at in self.plan.locations.items()
+            if self._file_of(task) == path and self.plan.tasks[task].kind == "variable"
+        }
 
     def _run(self, path: str, namespace: dict[str, Any]) -> None:
         statements = self._statements_to_run(path)
         task_lines = self._tasks_defined_in(path)
+        variables = self.variables[path] = Variables(self.files[path], self._variables_in(path))
+        right_values = {
+            task: replacement.right
+            for task, replacement in self.replacements.items()
+            if self.plan.tasks[task].kind == "variable" and not path.startswith(GIVEN)
+        }
+        namespace.update({name: snapshot(value) for name, value in right_values.items()})
         for name, line, error in self.parse(path).broken:
             self.load_errors.append(error)
-            if name and task_lines.get(name, line) == line:
+            if name and {**task_lines, **variables.lines}.get(name, line) == line:
                 self.unbound[name] = error
-                namespace[name] = self._replaced(name, _raiser(error))
+                if name not in variables.lines:
+                    namespace[name] = self._replaced(name, raiser(error))
         kept = {name: namespace[name] for name in task_lines if name in namespace}
         shadowed: dict[str, Any] = {}
         for statement in statements:
@@ -158,7 +211,16 @@ class Importer:
                 earlier = namespace.get(name, getattr(builtins, name, None))
                 if callable(earlier) or isinstance(earlier, ModuleType):
                     shadowed[name] = earlier
-            self._execute(statement, namespace)
+            if statement.place[0] == path:
+                variables.reach(node.lineno, namespace, self.unbound)
+            setting = [name for name in bound if name in variables.lines]
+            with self.rules.watching(setting) if self.rules else contextlib.nullcontext():
+                has_run = self._execute(statement, namespace)
+            for name in setting:
+                if has_run and node.lineno == variables.lines[name]:
+                    self.unbound.pop(name, None)
+                if name in right_values and node.lineno == variables.lines[name]:
+                    namespace[name] = snapshot(right_values[name])
             for name in bound.intersection(namespace):
                 value = namespace[name]
                 is_task = (path, task_lines.get(name)) == statement.place
@@ -173,6 +235,7 @@ class Importer:
                     kept[name] = value
             # A later experiment may reuse the name of a task or of a given function.
             namespace.update(kept)
+        variables.reach(math.inf, namespace, self.unbound)
         # After `sum = 0` or `signal = np.sin(t)`, the functions still mean what they meant before.
         for name, earlier in shadowed.items():
             value = namespace.get(name)
@@ -180,21 +243,25 @@ class Importer:
             if is_data and not names.suits_its_uses(name, value, statements):
                 namespace[name] = earlier
 
-    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> None:
-        node = statement.node
+    def _execute(self, statement: Statement, namespace: dict[str, Any]) -> bool:
+        """Returns whether the statement ran to its end."""
+        node, path = statement.node, statement.place[0]
         try:
             if how := self.plan.skipped.get(statement.place):
                 raise Recorded(Error("Skipped", how, [(*statement.place, "")]))
             if self.plan.runs_needed_only or not names.is_quick(node):
                 self.announce(statement.place)
-            exec(statement.code, namespace)
+            has_hooks = self.rules and not path.startswith(GIVEN)
+            exec(with_hooks(statement) if has_hooks else statement.code, namespace)
         except BaseException as exception:
             error = describe(exception, self)
             self.load_errors.append(error)
             self.unbound.update(dict.fromkeys(bound_names(node), error))
-            if node.lineno in self._tasks_defined_in(statement.place[0]).values():
-                for name in bound_names(node).intersection(self._functions()):
-                    namespace[name] = _raiser(error)
+            for name, line in self._tasks_defined_in(path).items():
+                if line == node.lineno:
+                    namespace[name] = raiser(error)
+            return False
+        return True
 
     def _functions(self) -> dict[str, str]:
         """The task behind each function name."""
@@ -209,9 +276,13 @@ class Importer:
         return bool(exported) and all(self._file_of(task) == path for task in exported)
 
     def _replaced(self, name: str, value: Any) -> Any:
-        """The stand-in for a function, if it has one. Every way of importing it then gets that."""
-        replacement = self.replacements and self.replacements.get(self._functions().get(name, ""))
-        return replacement.in_place_of(value) if replacement and callable(value) else value
+        """A function or class with its stand-ins. Every way of importing it then gets that."""
+        if self.replacements and callable(value):
+            for function, task in self._functions().items():
+                is_code = self.plan.tasks[task].kind != "variable"
+                if is_code and task in self.replacements and function.partition(".")[0] == name:
+                    value = self.replacements[task].in_place_of(value)
+        return value
 
 
 def _is_given(value: object) -> bool:
@@ -223,10 +294,3 @@ def _redefines(node: ast.stmt, name: str, value: object, task_lines: dict[str, i
     if isinstance(node, ast.FunctionDef):
         return name not in task_lines
     return callable(value) and name in free_names(node)
-
-
-def _raiser(error: Error) -> Callable[..., NoReturn]:
-    def fail(*arguments: Any, **keywords: Any) -> NoReturn:
-        raise Recorded(error)
-
-    return fail

@@ -7,7 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import CodeType
 
 from grader.backends.python.worker.parsing import Statement
-from grader.syntax import DEFINITIONS, IMPORTS, bound_names, reachable, statements_in
+from grader.syntax import (
+    DEFINITIONS,
+    IMPORTS,
+    bound_names,
+    mentioned_names,
+    reachable,
+    statements_in,
+)
 
 
 def imported_modules(statements: Iterable[Statement]) -> Iterator[str]:
@@ -21,31 +28,36 @@ def imported_modules(statements: Iterable[Statement]) -> Iterator[str]:
             yield from (".".join([*package, alias.name]) for alias in node.names)
 
 
-def mentioned_names(code: CodeType) -> set[str]:
-    """Global names and attributes, and strings too, which `getattr` may look up."""
-    names = set(code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= mentioned_names(constant)
-        elif isinstance(constant, str):
-            names.add(constant)
-    return names
-
-
 def task_calls(
-    statements: Iterable[Statement], functions: Mapping[str, str]
+    statements: Iterable[Statement], functions: Mapping[str, str], drivers: Mapping[str, set[str]]
 ) -> dict[str, list[str]]:
-    """For each task, the others that it may call. `functions` has each task's function name."""
-    mentions = {task: {name} for task, name in functions.items()}
+    """For each task, the others that it may call.
+
+    `functions` has the name of each task's definition, and `drivers` what its driver mentions.
+    A method goes by its bare name, since the type of the object that it is called on is not known.
+    """
+    bare = {task: name.rpartition(".")[2] for task, name in functions.items()}
+    mentions = {task: {name} for task, name in bare.items()}
     for node, code in statements:
         used = {node.names[0].name} if isinstance(node, ast.ImportFrom) else mentioned_names(code)
+        if isinstance(node, ast.ClassDef) and node.name not in functions.values():
+            methods = [method for body in _nested(code) for method in _nested(body)]
+            for method in methods:
+                mentions.setdefault(method.co_name, set()).update(mentioned_names(method))
+            used = {*code.co_names, *(m.co_name for m in methods if m.co_name.startswith("__"))}
         for name in bound_names(node):
             mentions.setdefault(name, set()).update(used)
     return {
-        task: [other for other, name in functions.items() if other != task and name in found]
+        task: [other for other, name in bare.items() if other != task and name in found]
         for task in functions
-        for found in [reachable([task], lambda name: mentions.get(name, ()))]
+        for found in [
+            reachable([bare[task], *drivers.get(task, ())], lambda n: mentions.get(n, ()))
+        ]
     }
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
 def suits_its_uses(name: str, value: object, statements: Sequence[Statement]) -> bool:

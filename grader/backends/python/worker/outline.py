@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from grader.backends.python.worker.parsing import COMPILE_ERRORS, Parsed
+from grader.backends.python.worker.protocol import File
 from grader.submission.outline import Definition, Outline
 from grader.syntax import DEFINITIONS, IMPORTS, bound_names, free_names, statements_in, unannotated
 
@@ -13,23 +14,35 @@ ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 NEVER_FUNCTIONS = (ast.Constant, ast.BinOp, ast.List, ast.ListComp, ast.Dict, ast.JoinedStr)
 
 
-def outline(parsed: Parsed, text: str, originals: list[str]) -> Outline:
+def outline(parsed: Parsed, file: File, originals: list[str], kinds: Mapping[str, str]) -> Outline:
     """`originals` are the versions of the given file of this name, if it is one."""
-    lines = text.split("\n")
-    found = Outline({}, changed_line=_changed_line(text, originals) if originals else None)
+    lines = file.text.split("\n")
+    found = Outline({}, changed_line=_changed_line(file.text, originals) if originals else None)
     for statement, _ in parsed.statements:
         reachable = list(_top_level([statement]))
-        for node in reachable:
-            for name, definition in _definitions(node, statement.lineno, lines):
-                found.functions.setdefault(name, []).append(definition)
+        definitions = [
+            (name, definition)
+            for node in reachable
+            for name, definition in _definitions(node, statement.lineno, lines)
+            if name not in kinds
+        ]
+        definitions += _of_other_kinds(reachable, kinds, lines)
+        for name, definition in definitions:
+            definition.is_marked = file.cell_at(definition.line) in file.marked
+            found.functions.setdefault(name, []).append(definition)
         for inner in statements_in([statement]):
-            if isinstance(inner, ast.FunctionDef) and inner not in reachable:
+            if isinstance(inner, DEFINITIONS) and inner not in reachable:
                 found.unreachable[inner.name] = inner.lineno
+        if kinds and isinstance(statement, ast.If) and _is_main_guard(statement):
+            variables = bound_names(statement).intersection(kinds)
+            found.unreachable.update(dict.fromkeys(variables, statement.lineno))
     for broken in parsed.broken:
-        if broken.name:
-            definitions = found.functions.setdefault(broken.name, [])
-            definitions.append(Definition(broken.line, text))
-            definitions.sort(key=lambda definition: definition.line)
+        methods = [task for task in kinds if task.startswith(f"{broken.name}.")]
+        for name in filter(None, [broken.name, *methods]):
+            is_marked = file.cell_at(broken.line) in file.marked
+            of_name = found.functions.setdefault(name, [])
+            of_name.append(Definition(broken.line, file.text, is_marked=is_marked))
+            of_name.sort(key=lambda definition: definition.line)
     # What follows a syntax error may be the inside of a string or a function, not a stray.
     if not parsed.broken:
         strays = (node.lineno for node, _ in parsed.statements if not is_allowed(node))
@@ -52,11 +65,7 @@ def _top_level(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _definitions(node: ast.stmt, line: int, lines: list[str]) -> Iterator[tuple[str, Definition]]:
     if isinstance(node, ast.FunctionDef):
-        text = "".join("".join(lines[node.lineno - 1 : node.end_lineno]).split())
-        signature = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-        parameters = None if node.args.vararg and not signature else signature
-        is_stub = all(map(_is_placeholder, node.body))
-        yield node.name, Definition(line, text, parameters, len(node.args.defaults), is_stub)
+        yield node.name, _function(node, line, lines)
     elif isinstance(node, (ast.Assign, ast.AnnAssign, ast.ImportFrom, ast.ClassDef)):
         value = getattr(node, "value", node)
         if value is not None and not isinstance(value, NEVER_FUNCTIONS):
@@ -64,6 +73,40 @@ def _definitions(node: ast.stmt, line: int, lines: list[str]) -> Iterator[tuple[
             # `f = np.vectorize(f)` wraps a definition, and is none itself.
             for name in bound_names(node) - free_names(node):
                 yield name, Definition(line, lines[node.lineno - 1], is_assigned=is_assigned)
+
+
+def _function(node: ast.FunctionDef, line: int, lines: list[str]) -> Definition:
+    signature = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+    parameters = None if node.args.vararg and not signature else signature
+    is_stub = all(map(_is_placeholder, node.body))
+    return Definition(line, _text(node, lines), parameters, len(node.args.defaults), is_stub)
+
+
+def _text(node: ast.stmt, lines: list[str]) -> str:
+    return "".join("".join(lines[node.lineno - 1 : node.end_lineno]).split())
+
+
+def _of_other_kinds(
+    reachable: list[ast.stmt], kinds: Mapping[str, str], lines: list[str]
+) -> Iterator[tuple[str, Definition]]:
+    """The classes, methods and variables that are tasks, in one top-level statement."""
+    line = reachable[0].lineno
+    for node in reachable if kinds else ():
+        if isinstance(node, ast.ClassDef):
+            methods = {
+                f"{node.name}.{each.name}": _function(each, line, lines)
+                for each in node.body
+                if isinstance(each, ast.FunctionDef)
+            }
+            yield from ((name, methods[name]) for name in methods if name in kinds)
+            if node.name in kinds:
+                is_stub = any(method.is_stub for method in methods.values())
+                yield node.name, Definition(line, _text(node, lines), is_stub=is_stub)
+        elif not isinstance(node, (ast.If, ast.Try, *IMPORTS)):
+            is_stub = getattr(getattr(node, "value", None), "value", None) is Ellipsis
+            for name in bound_names(node).intersection(kinds):
+                is_assigned = kinds[name] != "variable"
+                yield name, Definition(line, _text(node, lines), None, 0, is_stub, is_assigned)
 
 
 def _is_main_guard(node: ast.If) -> bool:

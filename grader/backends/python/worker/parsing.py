@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from grader.backends.python.worker import ipython
+from grader import ipython
 from grader.backends.python.worker.protocol import Error, File
 from grader.syntax import INVISIBLE
 

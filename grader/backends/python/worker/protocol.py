@@ -19,6 +19,30 @@ class File:
     text: str
     cells: tuple[int, ...] = ()
     """For a notebook: the line at which each code cell starts."""
+    marked: tuple[int, ...] = ()
+    """Those of the cells that are marked as solutions."""
+
+    def cell_at(self, line: int) -> int:
+        """The line at which this line's cell starts, or 0 in a file without cells."""
+        return max((start for start in self.cells if start <= line), default=0)
+
+
+@dataclass
+class TaskPlan:
+    kind: str = "function"
+    driver: tuple[str, str] | None = None
+    """Its name and its source."""
+    forbid: list[str] = field(default_factory=list)
+    require: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Breach:
+    """A rule that a task's code broke."""
+
+    name: str
+    """What was forbidden and used, or required and not used."""
+    frames: list[Place] = field(default_factory=list)
 
 
 class Location(NamedTuple):
@@ -26,6 +50,7 @@ class Location(NamedTuple):
 
     module: str
     function: str
+    """Its name, which for a method is `Class.method`."""
     line: int
 
 
@@ -74,6 +99,8 @@ class OutlineFiles:
     files: dict[str, File]
     paths: dict[str, list[str]]
     """Each with the versions of the given file of that name, if it is one."""
+    kinds: dict[str, str] = field(default_factory=dict)
+    """Of the tasks that are not functions."""
 
 
 @dataclass
@@ -89,13 +116,15 @@ class Prepare:
 
     files: dict[str, File]
     """Those that were not sent to be outlined."""
-    tasks: list[str]
+    tasks: dict[str, TaskPlan]
     locations: dict[str, Location]
     """Of each task that was found."""
     modules: dict[str, str | None]
     """The file behind each name that can be imported. A mere package has none."""
     exports: dict[str, list[str]]
     """The tasks that each module offers, wherever they were really written."""
+    libraries: list[str] = field(default_factory=list)
+    """Those that the arguments and the drivers need."""
     stand_ins: dict[str, StandIn] = field(default_factory=dict)
     runs_needed_only: bool = False
     """Run only the statements that the tasks need, as is always done in a notebook."""
@@ -109,7 +138,7 @@ class Prepared:
     """For each task, the other tasks that its code mentions, however indirectly."""
     libraries: list[str]
     problem: str | None = None
-    """Why a stand-in cannot be loaded."""
+    """Why a stand-in or a library of the lab cannot be loaded."""
 
 
 @dataclass
@@ -138,6 +167,7 @@ class Called:
     outputs: dict[int, str] = field(default_factory=dict)
     changes_arguments: bool = False
     form: Form | None = None
+    breach: Breach | None = None
     bypassed_stand_in: bool = False
     """Whether a stand-in could not take some call, which went to the student's version."""
 

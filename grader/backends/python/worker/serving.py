@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 import os
 import pickle
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import _exit as exit_now
 from types import FrameType
 from typing import IO, Any, NoReturn
 
 import numpy as np
 
+from grader import driving
 from grader.backends.python.worker import console, libraries, names, old_numpy, protocol
+from grader.backends.python.worker.calling import Driver, callable_for
 from grader.backends.python.worker.failures import describe, own_frames
 from grader.backends.python.worker.loading import Importer
 from grader.backends.python.worker.outline import outline
 from grader.backends.python.worker.stand_ins import Replacement, form_of
 from grader.sandbox.inside import messages
-from grader.values import freeze, thaw
+from grader.values.freezing import freeze
+from grader.values.kinds import call
+from grader.values.thawing import thaw
 
 old_numpy.require_supported()
 
@@ -35,12 +41,15 @@ class Service:
         self.replies: IO[bytes] = os.fdopen(replies, "wb")
         self.console = console.install()
         self.importer = Importer()
+        self.drivers: dict[str, Driver] = {}
         self.case = 0
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._say_where)
 
     def run(self) -> NoReturn:
         pid = os.getpid()
+        # From here on the folder in which matplotlib keeps its fonts may be out of reach.
+        os.environ["MPLCONFIGDIR"] = os.environ["TMPDIR"]
         try:
             while os.getpid() == pid:  # a copy that the student's code forked must not answer
                 head, body = messages.receive(self.requests)
@@ -50,7 +59,7 @@ class Service:
 
     def _answer(self, request: object, body: bytes) -> None:
         if isinstance(request, protocol.Call):
-            self._reply(*self._call(request, thaw(pickle.loads(body))))
+            self._reply(*self._call(request, thaw(pickle.loads(body), as_given=True)))
         elif isinstance(request, protocol.OutlineFiles):
             self._reply(self._outline_files(request))
         elif isinstance(request, protocol.Prepare):
@@ -78,24 +87,34 @@ class Service:
     def _outline_files(self, request: protocol.OutlineFiles) -> protocol.Outlined:
         self.importer.files.update(request.files)
         outlines = {
-            path: outline(self.importer.parse(path), request.files[path].text, originals)
+            path: outline(self.importer.parse(path), request.files[path], originals, request.kinds)
             for path, originals in request.paths.items()
         }
         return protocol.Outlined(outlines, self.versions)
 
     def _prepare(self, plan: protocol.Prepare) -> protocol.Prepared:
+        self.drivers = {
+            name: Driver(*task.driver) for name, task in plan.tasks.items() if task.driver
+        }
+        mentions = {task: driver.names for task, driver in self.drivers.items()}
+        self.importer.driver_names = set().union(*mentions.values())
         statements = self.importer.prepare(plan)
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
         # The generators have to be there to be seeded.
         paths = {statement.place[0] for statement in statements}
         is_random = any("random" in self.importer.files[path].text for path in paths)
-        libraries.preload([*modules, *["random", "numpy.random"] * is_random])
+        libraries.preload([*modules, *plan.libraries, *["random", "numpy.random"] * is_random])
         functions = {task: task for task in plan.tasks}
         functions |= {task: location.function for task, location in plan.locations.items()}
-        prepared = protocol.Prepared(names.task_calls(statements, functions), modules)
+        prepared = protocol.Prepared(names.task_calls(statements, functions, mentions), modules)
         try:
+            for library in plan.libraries:
+                importlib.import_module(library)
+            for driver in self.drivers.values():
+                driver.load()
             for task, stand_in in plan.stand_ins.items():
+                driving.reseed()
                 self.importer.replacements[task] = Replacement(task, stand_in)
         except ImportError as error:
             prepared.problem = str(error)
@@ -104,7 +123,8 @@ class Service:
     def _load(self) -> protocol.Loading:
         importer = self.importer
         importer.announce = lambda place: self._reply(protocol.Loading(running=place))
-        libraries.reseed()
+        driving.end_cell()
+        driving.reseed()
         importer.load()
         importer.announce = lambda place: None
         return protocol.Loading(errors=importer.load_errors[:5])
@@ -112,10 +132,24 @@ class Service:
     def _call(
         self, request: protocol.Call, calls: list[list[Any]]
     ) -> tuple[protocol.Called, bytes]:
-        function = self.importer.function(request.task)
+        task, rules = request.task, self.importer.rules
+        driver = self.drivers.get(task)
         replacements = self.importer.replacements.values()
         for replacement in replacements:
             replacement.was_bypassed = False
+        others = driver.other_entries(task, self.importer.plan.tasks[task].kind) if driver else ()
+        with rules.watching([task], others) if rules else contextlib.nullcontext():
+            reply, body = self._call_each(
+                callable_for(task, self.importer, driver), calls, request.parts
+            )
+        reply.bypassed_stand_in = any(replacement.was_bypassed for replacement in replacements)
+        if rules and task not in self.importer.replacements:
+            reply.breach = rules.breach(task, has_finished=not reply.errors)
+        return reply, body
+
+    def _call_each(
+        self, function: Callable[..., Any], calls: list[list[Any]], parts: int
+    ) -> tuple[protocol.Called, bytes]:
         buffers: list[bytes] = []
 
         def store(data: bytes) -> int:
@@ -124,13 +158,14 @@ class Service:
 
         reply = protocol.Called([])
         self.console.take()
-        libraries.reseed()
         before = _contents(calls[0])
         for self.case, arguments in enumerate(calls):
             stored = len(buffers)
+            if self.case == 0 or "numpy.random" in sys.modules:
+                driving.reseed()
             try:
-                value = function(*arguments)
-                reply.form = reply.form or form_of(value, request.parts)
+                value = call(function, arguments)
+                reply.form = reply.form or form_of(value, parts)
                 reply.values.append(freeze(value, store))
             except BaseException as error:
                 del buffers[stored:]
@@ -141,7 +176,6 @@ class Service:
             if self.console.text:
                 reply.outputs[self.case] = self.console.take()
         reply.changes_arguments = 0 not in reply.errors and _contents(calls[0]) != before
-        reply.bypassed_stand_in = any(replacement.was_bypassed for replacement in replacements)
         return reply, b"".join(buffers)
 
 

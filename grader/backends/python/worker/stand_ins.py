@@ -26,7 +26,9 @@ class Replacement:
         self.was_bypassed = False
         self._stand_in = stand_in
         self._modules: dict[str, ModuleType] = {}
-        self._right = getattr(self._import(next(iter(stand_in.modules))), task)
+        name, _, self._method = task.partition(".")
+        self.right = getattr(self._import(next(iter(stand_in.modules))), name)
+        """The right function, class or value. For a method it is a class that has the method."""
 
     def _import(self, name: str, *context: Any, **options: Any) -> ModuleType:
         if name not in self._stand_in.modules:
@@ -40,6 +42,8 @@ class Replacement:
 
     def in_place_of(self, own: Callable[..., Any]) -> Callable[..., Any]:
         """A function that is called as `own` is, and returns its kind of result."""
+        if isinstance(self.right, type):
+            return self._with_method(own) if self._method else self.right
         try:
             signature: inspect.Signature | None = inspect.signature(own)
         except (TypeError, ValueError):
@@ -49,7 +53,7 @@ class Replacement:
         def call(*arguments: Any, **keywords: Any) -> Any:
             try:
                 positional, named = self._translated(signature, arguments, keywords)
-                value = self._right(*positional, **named)
+                value = self.right(*positional, **named)
             except Exception:
                 # The student's version may take more than the task asks for.
                 with contextlib.suppress(NotImplementedError):
@@ -61,6 +65,15 @@ class Replacement:
 
         return call
 
+    def _with_method(self, own: Any) -> Any:
+        """The student's class, with the right method and those of its helpers that it lacks."""
+        if not isinstance(own, type):
+            return own
+        for name, member in vars(self.right).items():
+            if name == self._method or not (name.startswith("__") or hasattr(own, name)):
+                setattr(own, name, member)
+        return own
+
     def _translated(
         self, signature: inspect.Signature | None, arguments: Any, keywords: Any
     ) -> tuple[Any, Any]:
@@ -71,11 +84,17 @@ class Replacement:
         if signature is None or len(parameters) < count or not is_plain:
             return arguments, keywords
         given = signature.bind(*arguments, **keywords).arguments
-        for extra in parameters[count:]:
+        shared = inspect.signature(self.right).parameters
+        named = {
+            each.name: given[each.name]
+            for each in parameters[count:]
+            if each.name in given and each.name in shared
+        }
+        for extra in (each for each in parameters[count:] if each.name not in shared):
             is_display = extra.name in ("verbose", "debug", "plot", "show")
             if not is_display and given.get(extra.name, extra.default) != extra.default:
                 raise TypeError(extra.name)
-        return [given.get(each.name, each.default) for each in parameters[:count]], {}
+        return [given.get(each.name, each.default) for each in parameters[:count]], named
 
 
 def form_of(value: Any, count: int) -> Form | None:

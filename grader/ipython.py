@@ -45,6 +45,21 @@ def translated(line: str) -> str | None:
     return indent + assignment[1] + (assignment[2] or "None") if assignment else None
 
 
+def as_python(cell: str) -> str:
+    """A cell with its magics and shell lines translated. Each line keeps its place."""
+    lines = cell.split("\n")
+    if not is_python_cell(lines):
+        return "\n" * (len(lines) - 1) or " "
+    for _ in lines:
+        try:
+            ast.parse("\n".join(lines))
+            break
+        except SyntaxError as error:
+            index = min(error.lineno or 1, len(lines)) - 1
+            lines[index] = translated(lines[index]) or lines[index]
+    return "\n".join(lines)
+
+
 def exported_magic(node: ast.stmt) -> str | None:
     """The text of the magic that Jupyter's export wrote as a call of `get_ipython()`."""
     call = node.value if isinstance(node, ast.Expr) else None
