@@ -55,6 +55,9 @@ class TaskFreezer:
         ):
             for group in self.task.groups.keys() - {case.group for case in cases}:
                 self._refuse(f"the group {group!r} has {lack}: yield one that is drawn from `rng`")
+        if all(_is_all_nan(case) for case in public):
+            path = self.source.public.path_of(self.task.name)
+            self._refuse("it gives nothing but NaN: mend it or the cases", path)
         frozen = FrozenTask(self._part_names([*public, *hidden]), public)
         driver = driver_source(self.source.folders, self.task)
         arguments = [case.arguments for case in (*public, *hidden)]
@@ -260,6 +263,11 @@ class TaskFreezer:
                 results.append(result if is_stable else UNSTABLE)
             mistakes.append(FrozenMistake(mistake.name, mistake.hint, results))
         return replace(frozen, mistakes=mistakes)
+
+
+def _is_all_nan(case: FrozenCase) -> bool:
+    parts = thaw(case.expected)
+    return all(isinstance(p, np.ndarray) and p.size and np.isnan(p).all() for p in parts)
 
 
 def _imported_by(driver: str) -> Iterator[str]:

@@ -29,9 +29,9 @@ def case(arguments):
 
 
 ABOUT_A_TASK = [
-    (*task("points=0"), "must be positive numbers"),
-    (*task('points="2"'), "must be positive numbers"),
-    (*task('seconds=float("inf")'), "must be positive numbers"),
+    (*task("points=-1"), "0 or more"),
+    (*task('points="2"'), "0 or more"),
+    (*task('seconds=float("inf")'), "must be a positive number"),
     (*task('groups=["a", "b"]'), "maps each group's name"),
     (*task('needs="spread"'), "put the name in brackets"),
     (*task("needs=[print]"), "lists of names"),
@@ -55,10 +55,10 @@ ABOUT_A_TASK = [
     ("cases.py", CASE, "rng.normal(size=3)", "yield each case as Case("),
     ("cases.py", f"yield {CASE}", f"return {CASE}", "yield each case as Case("),
     ("cases.py", "standardize(rng)", "standardize()", "def standardize(rng):"),
-    (*case("rng.normal(size=3), 2"), "too many arguments: give (x)"),
-    (*case("x=rng.normal(size=3)"), "give the arguments by position"),
+    (*case("rng.normal(size=3), 2"), "(too many positional arguments): give (x)"),
+    (*case("rng.normal(size=3), grup='a'"), "unexpected keyword argument 'grup'"),
     (*case("[1.0, 2.0]"), "yield one that is drawn from `rng`"),
-    (*case("print"), "or Function(f) for a function"),
+    (*case("print"), "Function(f) for a function"),
     (*case("[print]"), "an argument of its own"),
     (*case("Function(lambda x: x)"), "defines at its top level"),
     (*case("Function(2.0)"), "the function itself"),
@@ -70,8 +70,8 @@ ABOUT_A_TASK = [
     (*case("rng.normal(size=3), lower_bound=0"), "write `lambda point: ...`"),
     (*case("rng.norml()"), "line 16 (task standardize): AttributeError"),
     ("scores.py", BODY, "return x[99]", "line 21 (task standardize): IndexError"),
-    ("scores.py", BODY, "pass", "does not return finite real numbers"),
-    ("scores.py", BODY, "return x * np.nan", "does not return finite real numbers"),
+    ("scores.py", BODY, "pass", "it gives None: add a return"),
+    ("scores.py", BODY, "return x * np.nan", "nothing but NaN"),
     ("scores.py", BODY, "raise SystemExit", "mend that line"),
     ("mistakes.py", '"""Only the mean', '# """', "give it a docstring"),
     ("mistakes.py", "brackets_missing(x)", "brackets_missing(x, y)", "the task's parameters"),
@@ -124,7 +124,7 @@ def test_error(lab, edit, error):
 
 def test_task_without_a_function(lab, edit):
     edit("scores.py", "def standardize", "def standardise")
-    assert "(task standardize): no file defines this function" in refusal(lab)
+    assert "(task standardize): no file defines this name" in refusal(lab)
 
 
 def test_task_that_calls_a_later_one(lab, edit):

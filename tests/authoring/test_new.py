@@ -23,7 +23,10 @@ def test_new_lab_is_sound_at_once(tmp_path):
     done = run_grader("validate", cwd=tmp_path / "my course")
     assert (done.returncode, done.stdout.split()[:2]) == (0, ["first:", "sound"])
     assert (tmp_path / "my course" / "fixtures" / "first" / "handout.md").is_file()
-    assert {path.name for path in (tmp_path / "my course").iterdir()} == set(course.FOLDERS)
+    assert {path.name for path in (tmp_path / "my course").iterdir()} == {
+        *course.FOLDERS,
+        ".github",
+    }
 
 
 def test_copy_from_an_installed_wheel_has_everything_and_its_own_seed(tmp_path, monkeypatch):

@@ -21,13 +21,15 @@ def test_every_formula_of_the_course_is_typeset(path):
     assert ("<math" in page) == ("$" in path.read_text("utf-8"))
 
 
-def test_the_handout_states_each_signature_and_share():
+def test_the_handout_states_each_signature_and_share(fresh_kit):
     lab = LoadedLab(Course(ROOT).lab(LAB), hidden=False)
     text = (lab.folders.fixtures / "handout.md").read_text("utf-8")
-    for number, task in enumerate(lab.declared.tasks, 1):
-        assert f"`{task.name}({', '.join(lab.interfaces['python'].parameters[task.name])})`" in text
-        (_, main), (special, share), (_, scales) = task.groups.items()
-        assert f"| {number} | {main} | {share} for {special} | {scales} |" in text
+    rows = (fresh_kit / "handout.html").read_text("utf-8").split("<tr>")
+    for task in lab.declared.tasks:
+        signature = f"{task.name}({', '.join(lab.interfaces['python'].parameters[task.name])})"
+        assert f"`{signature}`" in text
+        row = next(row for row in rows if f"<td><code>{signature}" in row)
+        assert all(f"{share} for {group}" in row for group, share in task.groups.items())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1250"])

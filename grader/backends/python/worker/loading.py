@@ -17,7 +17,7 @@ from typing import Any
 from grader import ipython
 from grader.backends.python.worker import names
 from grader.backends.python.worker.failures import Recorded, describe, raiser
-from grader.backends.python.worker.parsing import Parsed, Statement, parse
+from grader.backends.python.worker.parsing import BROKEN_METHODS, Parsed, Statement, parse
 from grader.backends.python.worker.protocol import Error, File, Prepare
 from grader.backends.python.worker.rules import Rules, with_hooks
 from grader.backends.python.worker.stand_ins import Replacement
@@ -196,6 +196,7 @@ class Importer:
         namespace.update({name: snapshot(value) for name, value in right_values.items()})
         for name, line, error in self.parse(path).broken:
             self.load_errors.append(error)
+            namespace.setdefault(BROKEN_METHODS, {})[line] = raiser(error)
             if name and {**task_lines, **variables.lines}.get(name, line) == line:
                 self.unbound[name] = error
                 if name not in variables.lines:

@@ -20,6 +20,9 @@ COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 # These patterns only cut up text that the parser has refused.
 STATEMENT_START = re.compile(r"(?!(else|elif|except|finally|return)\b)[^\s#)\]}]")
 DEFINED_NAME = re.compile(r"^(?:def|class)\s+(\w+)|\A(\w+)\s*=(?!=)", re.MULTILINE)
+METHOD = re.compile(r"(\s+)def\s+(\w+)")
+BROKEN_METHODS = "__broken_methods__"
+"""In a module: by its line, what a method that does not compile calls instead."""
 UNFINISHED = re.compile("never closed|triple|EOF")
 MAX_JOINED_PIECES = 40
 MAX_REPAIRS = 50
@@ -150,7 +153,9 @@ def _salvage(path: str, lines: list[str], offset: int) -> Parsed:
                 done = end
                 break
         else:
-            _add_broken(parsed, path, errors[0], lines[start : ends[piece]], offset + start)
+            broken = lines[start : ends[piece]]
+            if not _add_class(parsed, path, errors[0], broken, offset + start):
+                _add_broken(parsed, path, errors[0], broken, offset + start)
     return parsed
 
 
@@ -166,6 +171,38 @@ def _possible_ends(
         text = "".join(lines[ends[later - 1] : ends[later]])
         if "triple" not in problem or '"""' in text or "'''" in text:
             yield ends[later]
+
+
+def _add_class(parsed: Parsed, path: str, error: Exception, lines: list[str], offset: int) -> bool:
+    """Adds a class with each method that does not compile made to raise that error, if it can."""
+    headers = [(n, found) for n, line in enumerate(lines) if (found := METHOD.match(line))]
+    headers = [(n, found) for n, found in headers if found[1] == headers[0][1][1]]
+    lines, failures = lines.copy(), Parsed([], [])
+    for _ in headers if any(line.startswith("class ") for line in lines) else ():
+        index = (getattr(error, "lineno", None) or 1) - 1
+        start, header = max(
+            (each for each in headers if each[0] <= index),
+            default=headers[0],
+            key=lambda each: each[0],
+        )
+        end = next((n for n, _ in headers if n > start), len(lines))
+        while lines[end - 1].lstrip().startswith("@"):
+            end -= 1
+        _add_broken(failures, path, error, lines, offset)
+        line = offset + start + 1
+        failure = failures.broken.pop().error
+        failure.frames = [(*failure.frames[0][:2], header[2])]
+        failures.broken.append(Broken(None, line, failure))
+        raising = f"{header[1]}def {header[2]}(*given, **named): {BROKEN_METHODS}[{line}]()"
+        lines[start:end] = [raising, *[""] * (end - start - 1)]
+        try:
+            parsed.statements.extend(_compile_repaired(path, lines, offset))
+        except COMPILE_ERRORS as next_error:
+            error = next_error
+        else:
+            parsed.broken.extend(failures.broken)
+            return True
+    return False
 
 
 def _add_broken(parsed: Parsed, path: str, error: Exception, lines: list[str], offset: int) -> None:
