@@ -1,5 +1,6 @@
 """A lab's private code, loaded for building or validating."""
 
+import ast
 import contextlib
 import io
 import os
@@ -26,7 +27,7 @@ from grader.lab.drivers import driver_source
 from grader.lab.loaded import LabOutline
 from grader.lab.reading import read_declaration
 from grader.lab.reference import reference_code, reference_values
-from grader.syntax import mentioned_names
+from grader.syntax import attribute_names, mentioned_names
 from grader.values.freezing import freeze
 from grader.values.kinds import call
 from grader.values.thawing import thaw
@@ -51,6 +52,7 @@ class Solutions:
                 sources = [driver_source(lab.folders, task) for task in lab.declared.tasks]
                 drivers = [compile(source, "lab.py", "exec") for source in sources]
                 wanted = {name for code in drivers for name in mentioned_names(code)}
+                wanted |= _mentioned_in_private_files(lab.folders)
                 self.reference = reference_values(
                     lab.folders, lab.interfaces["python"], wanted, seed
                 )
@@ -149,6 +151,17 @@ def open_source(folders: LabFolders) -> Iterator[LabSource]:
     os.environ.setdefault("MPLBACKEND", "Agg")  # a reference's figures must open no window
     with contextlib.ExitStack() as stack:
         yield LabSource(folders, stack)
+
+
+def _mentioned_in_private_files(folders: LabFolders) -> set[str]:
+    """The cases and the mistakes may import a notebook's helpers and data."""
+    names: set[str] = set()
+    for path in filter(Path.is_file, [folders.fixtures / "cases.py", *folders.mistake_files()]):
+        with reported_at(path):
+            tree = ast.parse(path.read_bytes(), str(path))
+        imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
+        names |= {alias.name for node in imports for alias in node.names} | attribute_names(tree)
+    return names
 
 
 def _mistakes(lab: LabOutline) -> dict[str, Mistake]:

@@ -1,0 +1,42 @@
+"""What instructors' own notebooks turned out to need."""
+
+import json
+
+from helpers import statuses, task, write
+
+from grader import grade
+from grader.authoring.building import build
+from grader.lab.course import LabFolders
+
+DOUBLE = "def double(x):\n    return 2 * x"
+DOUBLE_CASES = "from grader.lab import Case\ndef double(rng):\n    yield Case(rng.normal())\n"
+
+
+def notebook(*sources):
+    marked = {"cell_type": "code", "metadata": {"tags": ["solution"]}}
+    return json.dumps({"cells": [marked | {"source": source} for source in sources]})
+
+
+def built(folder, cells, tasks, cases=DOUBLE_CASES):
+    declaration = (
+        "from grader.lab import Lab, Task\n"
+        "def drawn(code):\n    return code.page\n"
+        f"lab = Lab(title='Sheet', tasks=[{tasks}])"
+    )
+    files = {
+        "reference/sheet/sheet.ipynb": notebook(*cells),
+        "fixtures/sheet/lab.py": declaration,
+        "fixtures/sheet/cases.py": cases,
+    }
+    build(LabFolders(write(folder / "course", files), "sheet"))
+
+
+def graded(folder, *cells):
+    work = write(folder / "work", {"sheet.ipynb": notebook(*cells)})
+    return grade(work, lab="sheet", course=folder / "course")
+
+
+def test_cases_import_a_helper_that_no_task_uses(tmp_path):
+    cases = "from sheet import grid\n" + DOUBLE_CASES.replace("rng.normal()", "grid(rng)")
+    built(tmp_path, ["def grid(rng):\n    return rng.normal()", DOUBLE], "Task('double')", cases)
+    assert graded(tmp_path, DOUBLE).full_marks
