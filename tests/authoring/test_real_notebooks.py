@@ -40,3 +40,13 @@ def test_cases_import_a_helper_that_no_task_uses(tmp_path):
     cases = "from sheet import grid\n" + DOUBLE_CASES.replace("rng.normal()", "grid(rng)")
     built(tmp_path, ["def grid(rng):\n    return rng.normal()", DOUBLE], "Task('double')", cases)
     assert graded(tmp_path, DOUBLE).full_marks
+
+
+def test_a_variables_rules_cover_the_steps_before_it(tmp_path):
+    steps = "import math\nstep = math.sqrt(9)\nroot = step + 1"
+    plain = "step = 4 ** 0.5\nother = step + 1"
+    tasks = "Task('root', require=['math.sqrt']), Task('other', forbid=['math.sqrt'])"
+    built(tmp_path, [steps, plain], tasks)
+    assert graded(tmp_path, steps, plain + "\nstep = math.sqrt(4)").full_marks
+    result = graded(tmp_path, steps, plain.replace("4 ** 0.5", "math.sqrt(4)"))
+    assert statuses(result) == {"other": "wrong"}

@@ -184,6 +184,27 @@ class Importer:
             if self._file_of(task) == path and self.plan.tasks[task].kind == "variable"
         }
 
+    def making(self, variable: str) -> list[Statement]:
+        """The statements of a variable's cell that go into its value, and set no other task.
+
+        Any of them may change an object that takes a driver, as `plt.plot` does to a figure.
+        """
+        path = self._file_of(variable)
+        if path is None or self.plan.tasks[variable].kind != "variable":
+            return []
+        file, line = self.files[path], self.plan.locations[variable].line
+        others = self.plan.tasks.keys() - {variable}
+        cell = [
+            each
+            for each in self.parse(path).statements
+            if file.cell_at(each.node.lineno) == file.cell_at(line)
+            and not bound_names(each.node) & others
+        ]
+        if file.cells and self.plan.tasks[variable].driver:
+            return cell
+        needed = needed_by([variable], [node for node, _ in cell if node.lineno <= line])
+        return [each for each in cell if each.node in needed]
+
     def _run(self, path: str, namespace: dict[str, Any]) -> None:
         statements = self._statements_to_run(path)
         task_lines = self._tasks_defined_in(path)
@@ -202,6 +223,7 @@ class Importer:
                     namespace[name] = self._replaced(name, raiser(error))
         kept = {name: namespace[name] for name in task_lines if name in namespace}
         shadowed: dict[str, Any] = {}
+        making = {name: self.making(name) for name in variables.lines} if self.rules else {}
         for statement in statements:
             node = statement.node
             if self._imports_own_task(path, node):
@@ -214,7 +236,8 @@ class Importer:
             if statement.place[0] == path:
                 variables.reach(node.lineno, namespace, self.unbound)
             setting = [name for name in bound if name in variables.lines]
-            with self.rules.watching(setting) if self.rules else contextlib.nullcontext():
+            watched = [name for name in making if name in bound or statement in making[name]]
+            with self.rules.watching(watched) if self.rules else contextlib.nullcontext():
                 has_run = self._execute(statement, namespace)
             for name in setting:
                 if has_run and node.lineno == variables.lines[name]:
