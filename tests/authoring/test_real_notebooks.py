@@ -50,3 +50,13 @@ def test_a_variables_rules_cover_the_steps_before_it(tmp_path):
     assert graded(tmp_path, steps, plain + "\nstep = math.sqrt(4)").full_marks
     result = graded(tmp_path, steps, plain.replace("4 ** 0.5", "math.sqrt(4)"))
     assert statuses(result) == {"other": "wrong"}
+
+
+PAGE = "page = []\npen = page.extend\npen([double(3)])"
+
+
+def test_a_drawing_is_regraded_with_a_right_function(tmp_path):
+    built(tmp_path, [DOUBLE, PAGE], "Task('double'), Task('page', run=drawn)")
+    result = graded(tmp_path, DOUBLE.replace("2", "3"), PAGE)
+    assert statuses(result) == {"double": "wrong"}
+    assert task(result, "page").regraded_with == ("double",)

@@ -24,6 +24,7 @@ from grader.backends.python.worker.loading import Importer
 from grader.backends.python.worker.outline import outline
 from grader.backends.python.worker.stand_ins import Replacement, form_of
 from grader.sandbox.inside import messages
+from grader.syntax import mentioned_names
 from grader.values.freezing import freeze
 from grader.values.kinds import call
 from grader.values.thawing import thaw
@@ -99,6 +100,9 @@ class Service:
         mentions = {task: driver.names for task, driver in self.drivers.items()}
         self.importer.driver_names = set().union(*mentions.values())
         statements = self.importer.prepare(plan)
+        for task in mentions:
+            made_with = (mentioned_names(code) for _, code in self.importer.making(task))
+            mentions[task] = mentions[task].union(*made_with)
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
         # The generators have to be there to be seeded.
