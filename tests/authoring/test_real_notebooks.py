@@ -60,3 +60,11 @@ def test_a_drawing_is_regraded_with_a_right_function(tmp_path):
     result = graded(tmp_path, DOUBLE.replace("2", "3"), PAGE)
     assert statuses(result) == {"double": "wrong"}
     assert task(result, "page").regraded_with == ("double",)
+
+
+def test_a_wrong_drawing_does_not_hold_a_later_crash(tmp_path):
+    cells = [DOUBLE, "page = [5]", "last = double(4)"]
+    built(tmp_path, cells, "Task('double'), Task('page', run=drawn), Task('last')")
+    result = graded(tmp_path, DOUBLE.replace("2", "3"), "page = [6]", "last = double(4) / None")
+    assert result.score == 0
+    assert not result.reason

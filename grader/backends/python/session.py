@@ -221,7 +221,8 @@ class PythonSession:
             frames = self._frames(reply.breach.frames or self._definition_of(task))
             results = [breach(self._tasks[task].declared, reply.breach.name, frames)] * count
         # A driver's task may keep private data, which a right version need not keep alike.
-        is_private = any(self._tasks[each].declared.run for each in self._plan.stand_ins)
+        replaced = [self._tasks[each] for each in self._plan.stand_ins]
+        is_private = any(each.declared.run and not each.is_variable for each in replaced)
         has_crashed = any(isinstance(r, Raised) and r.status == "error" for r in results)
         fits = not reply.bypassed_stand_in and not (is_private and has_crashed)
         return Run(results, reply.outputs, reply.changes_arguments, stand_in_fits=fits)
