@@ -113,7 +113,9 @@ def _agrees(task: LoadedTask, verdict: Verdict, known: MistakeResult) -> bool:
 
 def _point(case: LoadedCase, known: MistakeResult) -> list[Array] | None:
     """The mistake's result, if it has the expected shapes."""
-    parts = [part for part, _ in known.parts or ()]
+    if known.parts is None:
+        return None
+    parts = [part for part, _ in known.parts]
     return parts if [p.shape for p in parts] == [e.shape for e in case.expected] else None
 
 

@@ -17,7 +17,7 @@ def notebook(*sources):
     return json.dumps({"cells": [marked | {"source": source} for source in sources]})
 
 
-def built(folder, cells, tasks, cases=DOUBLE_CASES):
+def built(folder, cells, tasks, cases=DOUBLE_CASES, mistakes=""):
     declaration = (
         "from grader.lab import Lab, Task\n"
         "def drawn(code):\n    return code.page\n"
@@ -27,6 +27,7 @@ def built(folder, cells, tasks, cases=DOUBLE_CASES):
         "reference/sheet/sheet.ipynb": notebook(*cells),
         "fixtures/sheet/lab.py": declaration,
         "fixtures/sheet/cases.py": cases,
+        "fixtures/sheet/mistakes.py": mistakes,
     }
     build(LabFolders(write(folder / "course", files), "sheet"))
 
@@ -68,3 +69,12 @@ def test_a_wrong_drawing_does_not_hold_a_later_crash(tmp_path):
     result = graded(tmp_path, DOUBLE.replace("2", "3"), "page = [6]", "last = double(4) / None")
     assert result.score == 0
     assert not result.reason
+
+
+def test_a_wrong_truth_value_need_not_be_the_known_mistake(tmp_path):
+    cases = DOUBLE_CASES.replace("double", "is_big") + "    yield Case(9 + rng.normal())\n"
+    mistakes = "from grader.lab import mistake\n@mistake('is_big')\ndef always(x):\n"
+    mistakes += "    'It is always true.'\n    return True"
+    built(tmp_path, ["def is_big(x):\n    return x > 5"], "Task('is_big')", cases, mistakes)
+    result = graded(tmp_path, "def is_big(x):\n    return False")
+    assert statuses(result) == {"is_big": "wrong"}
