@@ -78,3 +78,10 @@ def test_a_wrong_truth_value_need_not_be_the_known_mistake(tmp_path):
     built(tmp_path, ["def is_big(x):\n    return x > 5"], "Task('is_big')", cases, mistakes)
     result = graded(tmp_path, "def is_big(x):\n    return False")
     assert statuses(result) == {"is_big": "wrong"}
+
+
+def test_a_drawing_does_not_depend_on_an_earlier_use_of_its_names(tmp_path):
+    cells = [DOUBLE, "y = double(1)", "page = []\ny = 5\npen = page.extend\npen([y])"]
+    built(tmp_path, cells, "Task('double'), Task('page', run=drawn)")
+    result = graded(tmp_path, DOUBLE.replace("2", "3"), cells[1], cells[2].replace("5", "6"))
+    assert not task(result, "page").regraded_with

@@ -11,6 +11,7 @@ from grader.syntax import (
     DEFINITIONS,
     IMPORTS,
     bound_names,
+    free_names,
     mentioned_names,
     reachable,
     statements_in,
@@ -54,6 +55,15 @@ def task_calls(
             reachable([bare[task], *drivers.get(task, ())], lambda n: mentions.get(n, ()))
         ]
     }
+
+
+def taken_from_outside(statements: Iterable[Statement]) -> set[str]:
+    """What these statements mention before they set it themselves. Other cells reuse names."""
+    taken, own = set[str](), set[str]()
+    for node, code in statements:
+        own |= bound_names(node) - free_names(node)
+        taken |= mentioned_names(code) - own
+    return taken
 
 
 def _nested(code: CodeType) -> list[CodeType]:

@@ -24,7 +24,6 @@ from grader.backends.python.worker.loading import Importer
 from grader.backends.python.worker.outline import outline
 from grader.backends.python.worker.stand_ins import Replacement, form_of
 from grader.sandbox.inside import messages
-from grader.syntax import mentioned_names
 from grader.values.freezing import freeze
 from grader.values.kinds import call
 from grader.values.thawing import thaw
@@ -101,8 +100,7 @@ class Service:
         self.importer.driver_names = set().union(*mentions.values())
         statements = self.importer.prepare(plan)
         for task in mentions:
-            made_with = (mentioned_names(code) for _, code in self.importer.making(task))
-            mentions[task] = mentions[task].union(*made_with)
+            mentions[task] = mentions[task] | names.taken_from_outside(self.importer.making(task))
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
         # The generators have to be there to be seeded.
