@@ -99,6 +99,8 @@ class Service:
         mentions = {task: driver.names for task, driver in self.drivers.items()}
         self.importer.driver_names = set().union(*mentions.values())
         statements = self.importer.prepare(plan)
+        for task in mentions:
+            mentions[task] = mentions[task] | names.taken_from_outside(self.importer.making(task))
         imported = dict.fromkeys(names.imported_modules(statements))
         modules = [name for name in imported if name.partition(".")[0] not in plan.modules]
         # The generators have to be there to be seeded.
