@@ -47,7 +47,7 @@ def undone_by(repair: Callable[[Array], Any], name: str, hint: str) -> Distortio
 
 UNTOUCHED = Distortion(
     "stays_zero",
-    "is exactly 0, like a starting value that is never replaced.",
+    "is exactly 0.",
     lambda part: part.found.size and not part.found.any(),
 )
 SIZES: dict[str, Callable[[int], float]] = {

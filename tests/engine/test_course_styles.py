@@ -1,0 +1,37 @@
+"""Faults that showed when real courses' assignments were made into labs."""
+
+import sys
+
+from helpers import run_grader, task, write
+
+from grader import grade
+
+
+def build_lab(course, reference, tasks, cases, drivers="", more=None):
+    head = "import numpy as np\nfrom grader.lab import Case, Lab, Task\n"
+    files = {
+        "fixtures/one/lab.py": f"{head}{drivers}\nlab = Lab('One', [{tasks}])\n",
+        "fixtures/one/cases.py": head + cases,
+        **({"reference/one/work.py": reference} if reference else {}),
+    }
+    return run_grader("build", cwd=write(course, files | (more or {})))
+
+
+def graded_in(folder, code, *lab):
+    built = build_lab(folder / "course", *lab)
+    assert built.returncode == 0, built.stderr
+    work = write(folder / "student", {"work.py": code})
+    return grade(work, course=folder / "course", unconfined=sys.platform != "linux")
+
+
+VECTORS = "def f(rng):\n    return [Case(rng.normal(size=4)), Case(np.zeros(4))]\n"
+
+
+def hint_for(folder, right, wrong):
+    code = "def f(x):\n    return {}\n".format
+    return task(graded_in(folder, code(wrong), code(right), "Task('f')", VECTORS), "f").hint
+
+
+def test_zeros_from_a_strict_comparison_are_not_called_a_starting_value(tmp_path):
+    hint = hint_for(tmp_path, "1.0 * (x >= 0)", "1.0 * (x > 0)")
+    assert hint == "In the failing cases, the result is exactly 0."
