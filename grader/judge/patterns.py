@@ -61,6 +61,11 @@ SIZES: dict[str, Callable[[int], float]] = {
 
 
 def of_shape() -> Iterator[Distortion]:
+    yield Distortion(
+        "transposed",
+        "has the right values, but as a row of shape (1, N) where a flat array is due.",
+        lambda part: part.expected.ndim == 1 and part.is_right(part.found.T),
+    )
     yield undone_by(np.transpose, "transposed", "is transposed: its rows should be its columns.")
     for axis, line in enumerate(("row or element", "column")):
         yield from _one_line_off(axis, line, "first", slice(1, None))

@@ -35,3 +35,7 @@ def hint_for(folder, right, wrong):
 def test_zeros_from_a_strict_comparison_are_not_called_a_starting_value(tmp_path):
     hint = hint_for(tmp_path, "1.0 * (x >= 0)", "1.0 * (x > 0)")
     assert hint == "In the failing cases, the result is exactly 0."
+
+
+def test_a_row_for_a_flat_array_is_not_said_to_be_transposed(tmp_path):
+    assert "a row of shape (1, N)" in hint_for(tmp_path, "x + 1", "x[None] + 1")
