@@ -39,3 +39,7 @@ def test_zeros_from_a_strict_comparison_are_not_called_a_starting_value(tmp_path
 
 def test_a_row_for_a_flat_array_is_not_said_to_be_transposed(tmp_path):
     assert "a row of shape (1, N)" in hint_for(tmp_path, "x + 1", "x[None] + 1")
+
+
+def test_an_index_past_the_end_gets_no_guess_at_its_origin(tmp_path):
+    assert hint_for(tmp_path, "x + 1", "x[4]").endswith("the length minus 1.")

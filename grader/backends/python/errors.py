@@ -72,8 +72,7 @@ KNOWN_ERRORS = (
     KnownError(
         "index_out_of_range",
         "^IndexError: .*(out of bounds|out of range)",
-        "An index runs past the end. Positions go from 0 to the length minus 1, and a value from a "
-        "list is not a position in it.",
+        "An index runs past the end. Positions go from 0 to the length minus 1.",
     ),
     KnownError(
         "too_many_indices",
