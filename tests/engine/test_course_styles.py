@@ -43,3 +43,7 @@ def test_a_row_for_a_flat_array_is_not_said_to_be_transposed(tmp_path):
 
 def test_an_index_past_the_end_gets_no_guess_at_its_origin(tmp_path):
     assert hint_for(tmp_path, "x + 1", "x[4]").endswith("the length minus 1.")
+
+
+def test_an_array_used_as_a_number_is_not_said_to_come_from_a_column(tmp_path):
+    assert "column" not in (hint_for(tmp_path, "x + 1", "int(x.argsort()[:1])") or "")

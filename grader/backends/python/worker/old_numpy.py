@@ -28,8 +28,8 @@ ADVICE = (
     (
         "array_as_scalar",
         ONE_ELEMENT,
-        "A row of a column vector, such as x[i], is an array with one element, and numpy no longer "
-        "takes it for a number. Pick the number out with x[i, 0] or .item().",
+        "numpy no longer takes an array with one element for a number. Pick the number out with "
+        "an index or .item().",
     ),
     (
         "ragged_array",
