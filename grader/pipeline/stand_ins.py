@@ -44,7 +44,7 @@ class CourseTaskRunner(TaskRunner):
         if name in self._begun:
             return
         self._begun.add(name)
-        if attempt.failed_groups():
+        if attempt.failed_groups() and name in self.layout.definitions:
             for other in self.replaceable(attempt):
                 self._settle(self.attempts[other])
             self._results[name] = self._result_of_failing(attempt)

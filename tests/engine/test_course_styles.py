@@ -47,3 +47,17 @@ def test_an_index_past_the_end_gets_no_guess_at_its_origin(tmp_path):
 
 def test_an_array_used_as_a_number_is_not_said_to_come_from_a_column(tmp_path):
     assert "column" not in (hint_for(tmp_path, "x + 1", "int(x.argsort()[:1])") or "")
+
+
+CHAINED = (
+    "def forward(x):\n    return x * x, x\n\ndef backward(cache):\n    return 2 * cache\n",
+    "Task('forward', run=out), Task('backward', run=back)",
+    "def forward(rng):\n    yield Case(rng.normal(size=4))\nbackward = forward\n",
+    "def out(code, x):\n    return code.forward(x)[0]\n"
+    "def back(code, x):\n    return code.backward(code.forward(x)[1])\n",
+)
+
+
+def test_an_absent_task_is_missing_though_its_driver_calls_a_wrong_one(tmp_path):
+    backward = task(graded_in(tmp_path, "def forward(x):\n    return x, x\n", *CHAINED), "backward")
+    assert (backward.status, backward.note) == ("missing", None)
