@@ -116,8 +116,11 @@ class CourseTaskRunner(TaskRunner):
         if not second.failed_groups():
             return _passes_with(second, used)
         result = self.own_result(attempt)
+        # A driver's task may keep private data, which a right version need not keep alike.
+        is_private = any(self.attempts[name].task.declared.run for name in used)
+        conclusion = "" if is_private else ", so it has a fault of its own"
         note = (
-            f"It also fails with a right {joined(used)}, so it has a fault of its own. "
+            f"It also fails with a right {joined(used)}{conclusion}. "
             f"Fix {joined(used)} first: until then, what is shown here mixes the two."
         )
         if result.status == "missing":

@@ -61,3 +61,8 @@ CHAINED = (
 def test_an_absent_task_is_missing_though_its_driver_calls_a_wrong_one(tmp_path):
     backward = task(graded_in(tmp_path, "def forward(x):\n    return x, x\n", *CHAINED), "backward")
     assert (backward.status, backward.note) == ("missing", None)
+
+
+def test_a_task_that_reads_its_own_cache_is_not_said_to_have_a_fault(tmp_path):
+    code = "def forward(x):\n    return x, 2 * x\n\ndef backward(cache):\n    return cache[:3]\n"
+    assert "fault of its own" not in task(graded_in(tmp_path, code, *CHAINED), "backward").note
