@@ -116,7 +116,13 @@ class LoadedTask:
     def parameters(self, interface: Interface) -> list[str]:
         """The names of a case's arguments."""
         if self.declared.run:
-            return list(inspect.signature(self.declared.run).parameters)[1:]
+            _, *rest = inspect.signature(self.declared.run).parameters.values()
+            for index, each in enumerate(rest):
+                if each.kind is each.VAR_POSITIONAL:
+                    count = max(map(len, self.public.calls.arguments)) - index
+                    starred = [f"{each.name}[{n}]" for n in range(count)]
+                    return [before.name for before in rest[:index]] + starred
+            return [each.name for each in rest]
         return interface.parameters[self.name]
 
 

@@ -66,3 +66,11 @@ def test_an_absent_task_is_missing_though_its_driver_calls_a_wrong_one(tmp_path)
 def test_a_task_that_reads_its_own_cache_is_not_said_to_have_a_fault(tmp_path):
     code = "def forward(x):\n    return x, 2 * x\n\ndef backward(cache):\n    return cache[:3]\n"
     assert "fault of its own" not in task(graded_in(tmp_path, code, *CHAINED), "backward").note
+
+
+def test_a_driver_with_a_starred_parameter_shows_all_arguments(tmp_path):
+    code = "def f(x, y):\n    return x {} y\n".format
+    cases = "def f(rng):\n    yield Case(rng.normal(size=4), 2)\n"
+    driver = "def run(code, *a):\n    return code.f(*a)\n"
+    result = graded_in(tmp_path, code("-"), code("+"), "Task('f', run=run)", cases, driver)
+    assert task(result, "f").failure.call == "run(a[0]=<4 values>, a[1]=2)"
