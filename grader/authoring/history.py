@@ -111,7 +111,7 @@ def _looks_generated(path: Path, language: str, interface: Interface) -> bool:
     try:
         return (
             text in interface.given.get(path.name, ())
-            or LANGUAGES[language].stub(path, interface) == text
+            or LANGUAGES[language].stub(path, interface, ()) == text
         )
     except (SyntaxError, ValueError, StopIteration, GraderError):
         return False

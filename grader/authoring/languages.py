@@ -1,6 +1,7 @@
 """What building a lab needs of each language: the reference's names, and its stubs."""
 
-from collections.abc import Callable, Mapping
+import ast
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,10 @@ from grader.authoring.stubs import python_stub
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Lab
+from grader.lab.drivers import driver_source
 from grader.lab.fixtures import Interface, data_files
+from grader.lab.reading import read_declaration
+from grader.syntax import attribute_names
 
 MAX_DATA_BYTES = 256 << 20
 
@@ -18,8 +22,8 @@ MAX_DATA_BYTES = 256 << 20
 class Language(NamedTuple):
     read_interface: Callable[[Path, Lab], Interface]
     """Given the reference's folder."""
-    stub: Callable[[Path, Interface], str]
-    """Given one of the reference's files."""
+    stub: Callable[[Path, Interface, Collection[str]], str]
+    """Given one of the reference's files, and the names that drivers use."""
 
 
 LANGUAGES = {
@@ -63,9 +67,12 @@ def _check_data(folders: LabFolders, lab: Lab) -> None:
 
 def template_files(folders: LabFolders, interfaces: Mapping[str, Interface]) -> dict[Path, str]:
     files: dict[Path, str] = {}
+    drivers = [driver_source(folders, task) for task in read_declaration(folders).tasks]
+    driven = attribute_names(ast.parse("\n".join(drivers)))
     for language, interface in interfaces.items():
         texts = {name: versions[-1] for name, versions in interface.given.items()}
         for name in dict.fromkeys(interface.files.values()):
-            texts[name] = LANGUAGES[language].stub(folders.reference(language) / name, interface)
+            path = folders.reference(language) / name
+            texts[name] = LANGUAGES[language].stub(path, interface, driven)
         files |= {folders.template(language) / name: text for name, text in texts.items()}
     return files

@@ -1,6 +1,6 @@
 """A lab's MATLAB reference: its names, the template that is cut from it, and its results."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -84,7 +84,7 @@ def _task_function(path: Path, later: list[str]) -> MatlabFunction:
     return parsed.functions[path.stem]
 
 
-def matlab_stub(path: Path, interface: Interface) -> str:
+def matlab_stub(path: Path, interface: Interface, driven: Collection[str] = ()) -> str:
     """The function's first line, and the comment lines that follow it without a gap."""
     solution = _text(path)
     header = next(iter(parse(solution).functions.values())).statements[0]

@@ -40,7 +40,7 @@ LINE_MARK = re.compile(r"# ?(SOLUTION|SOLUTION NO PROMPT|IGNORE|BEGIN PROMPT|END
 IGNORED_CELL = re.compile(r"\s*##? *ignore", re.IGNORECASE)
 
 
-def python_stub(path: Path, interface: Interface) -> str:
+def python_stub(path: Path, interface: Interface, driven: Collection[str] = ()) -> str:
     tasks = [task for task, file in interface.files.items() if file == path.name]
     unmarked = set(tasks)
     if path.suffix == ".ipynb":
@@ -48,7 +48,7 @@ def python_stub(path: Path, interface: Interface) -> str:
     elif SOLUTION_MARK.search(text := path.read_text("utf-8-sig")):
         template = _without_solutions(text, tasks, unmarked, str(path))
     else:
-        return _module_stub(text, tasks, interface)
+        return _module_stub(text, tasks, interface, driven)
     for task in (task for task in tasks if task in unmarked):
         raise GraderError(
             f"{path} (task {task}): its solution is not marked, so students would get it: put it "
@@ -57,14 +57,25 @@ def python_stub(path: Path, interface: Interface) -> str:
     return template
 
 
-def _module_stub(solution: str, tasks: list[str], interface: Interface) -> str:
+def _module_stub(
+    solution: str, tasks: list[str], interface: Interface, driven: Collection[str]
+) -> str:
     tree = ast.parse(solution)
     stubs = list(_stubs(tree.body, tasks, solution))
+    names = {task.partition(".")[0] for task in tasks}
+    # A driver may reach a task's methods through a subclass, which is then given.
+    stubs += [
+        _class_stub(node, (), solution)
+        for node in tree.body
+        if isinstance(node, ast.ClassDef)
+        and node.name in set(driven) - names
+        and names.intersection(map(ast.unparse, node.bases))
+    ]
     # A class's given methods may need what the file has above them.
     classes = [
         node for stub in stubs for node in ast.parse(stub).body if isinstance(node, ast.ClassDef)
     ]
-    names = {task.partition(".")[0] for task in tasks}
+    names |= {node.name for node in classes}
     others = [node for node in tree.body if not bound_names(node) & names]
     needed = (
         needed_by({name for node in classes for name in free_names(node)}, others)

@@ -74,3 +74,20 @@ def test_a_driver_with_a_starred_parameter_shows_all_arguments(tmp_path):
     driver = "def run(code, *a):\n    return code.f(*a)\n"
     result = graded_in(tmp_path, code("-"), code("+"), "Task('f', run=run)", cases, driver)
     assert task(result, "f").failure.call == "run(a[0]=<4 values>, a[1]=2)"
+
+
+INHERITED = (
+    "class Base:\n    def f(self, x):\n        return self.k * x\n\n"
+    "class Twice(Base):\n    k = 2\n\nclass Secret(Base):\n    k = 3\n",
+    "Task('Base.f', run=run)",
+    "def Base_f(rng):\n    yield Case(rng.normal(size=4))\n",
+    "def run(code, x):\n    return code.Twice().f(x)\n",
+)
+
+
+def test_the_template_has_the_subclass_that_a_driver_uses_and_no_other(tmp_path):
+    build_lab(tmp_path, *INHERITED)
+    template = (tmp_path / "student_template/one/work.py").read_text("utf-8")
+    assert "class Twice(Base):\n    k = 2" in template
+    assert "Secret" not in template
+    assert "self.k" not in template
