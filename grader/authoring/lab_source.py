@@ -89,14 +89,17 @@ class Solutions:
         name, _, method = task.name.partition(".")
         try:
             wrong: Any = mistake.function
+            code = dict(vars(self.reference))
             if method:
-                wrong = type(name, (getattr(self.reference, name),), {method: wrong})
+                right = code[name]
+                wrong = type(name, (right,), {method: wrong})
+                for key, each in code.items():  # subclasses inherit the mistake
+                    if isinstance(each, type) and right in each.__mro__[1:]:
+                        code[key] = type(key, (each, wrong), {})
             elif self._is_variable(task):
                 with self.working():
                     wrong = wrong()
-            return self._result(
-                task, arguments, SimpleNamespace(**vars(self.reference) | {name: wrong})
-            )
+            return self._result(task, arguments, SimpleNamespace(**code | {name: wrong}))
         except Exception:
             return fixtures.RAISED
 

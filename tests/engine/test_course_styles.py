@@ -91,3 +91,13 @@ def test_the_template_has_the_subclass_that_a_driver_uses_and_no_other(tmp_path)
     assert "class Twice(Base):\n    k = 2" in template
     assert "Secret" not in template
     assert "self.k" not in template
+
+
+def test_a_known_mistake_in_a_method_reaches_subclasses(tmp_path):
+    mistakes = (
+        "from grader.lab import mistake\n@mistake('Base.f')\n"
+        "def added(self, x):\n    'It adds.'\n    return self.k + x\n"
+    )
+    code = INHERITED[0].replace("*", "+")
+    result = graded_in(tmp_path, code, *INHERITED, {"fixtures/one/mistakes.py": mistakes})
+    assert task(result, "Base.f").mistake == "added"
