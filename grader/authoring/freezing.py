@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from grader.authoring.lab_source import LabSource, Solutions
+from grader.authoring.matlab import output_names
 from grader.errors import GraderError
 from grader.judge.catalogue import reproduces
 from grader.judge.shapes import as_numbers, comparable
@@ -213,6 +214,8 @@ class TaskFreezer:
         is_variable = kinds.get(self.task.name) == "variable" and not self.task.run
         name = self.task.name if is_variable else "result"
         unnamed = [name] if count == 1 else [f"{name}[{index}]" for index in range(count)]
+        if self.source.language == "matlab" and count > 1:
+            unnamed = output_names(self.source.public.path_of(self.task.name))
         return list(self.task.returns or unnamed)
 
     def _passes(self, frozen: FrozenTask, results: list[Any]) -> bool:

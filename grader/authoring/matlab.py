@@ -93,6 +93,10 @@ def matlab_stub(path: Path, interface: Interface, driven: Collection[str] = ()) 
     return "\n".join([solution[header.start : header.end], *help_lines, BODY])
 
 
+def output_names(path: Path) -> list[str]:
+    return parse(_text(path)).functions[path.stem].outputs
+
+
 class MatlabReference:
     """Runs the reference in Octave, for a lab that has no Python one."""
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from helpers import run_grader, task, write
+from helpers import needs, run_grader, task, write
 
 from grader import grade
 
@@ -101,3 +101,13 @@ def test_a_known_mistake_in_a_method_reaches_subclasses(tmp_path):
     code = INHERITED[0].replace("*", "+")
     result = graded_in(tmp_path, code, *INHERITED, {"fixtures/one/mistakes.py": mistakes})
     assert task(result, "Base.f").mistake == "added"
+
+
+@needs("octave")
+def test_matlab_outputs_have_their_own_names(tmp_path):
+    code = "function [J, grad] = f(x)\n    J = sum(x);\n    grad = x {} 1;\nend\n".format
+    course = tmp_path / "course"
+    build_lab(course, "", "Task('f')", VECTORS, more={"reference/matlab/one/f.m": code("+")})
+    work = write(tmp_path / "student", {"f.m": code("-")})
+    result = grade(work, course=course, unconfined=sys.platform != "linux")
+    assert task(result, "f").failure.problem.startswith("grad")
