@@ -25,6 +25,8 @@ def python_interface(folder: Path, lab: Lab) -> Interface:
             raise GraderError(
                 f"{folder} (task {task.name}): no file defines this name; write it there, or "
                 "correct its name in lab.py"
+                + " (files in subfolders are not searched)"
+                * any(folder.glob("*/**/*.py"))
             )
         functions = [each for each in found if isinstance(each[1], ast.FunctionDef | ast.ClassDef)]
         interface.files[task.name], node = (functions or found)[-1]

@@ -111,3 +111,8 @@ def test_matlab_outputs_have_their_own_names(tmp_path):
     work = write(tmp_path / "student", {"f.m": code("-")})
     result = grade(work, course=course, unconfined=sys.platform != "linux")
     assert task(result, "f").failure.problem.startswith("grad")
+
+
+def test_a_reference_in_a_package_is_told_why_it_is_not_found(tmp_path):
+    package = {"reference/one/pack/work.py": "def f(x):\n    return x\n"}
+    assert "subfolders" in build_lab(tmp_path, "", "Task('f')", VECTORS, more=package).stderr
