@@ -116,3 +116,17 @@ def test_matlab_outputs_have_their_own_names(tmp_path):
 def test_a_reference_in_a_package_is_told_why_it_is_not_found(tmp_path):
     package = {"reference/one/pack/work.py": "def f(x):\n    return x\n"}
     assert "subfolders" in build_lab(tmp_path, "", "Task('f')", VECTORS, more=package).stderr
+
+
+@needs("octave")
+def test_an_ungraded_matlab_output_causes_no_hold(tmp_path):
+    def files(folder, value):
+        return {
+            f"{folder}f.m": f"function [a, b] = f(x)\n    a = {value};\n    b = 0;\nend\n",
+            f"{folder}g.m": f"function c = g(x)\n    c = f(x) + {value};\nend\n",
+        }
+
+    course, tasks = tmp_path / "course", "Task('f', returns=['a']), Task('g')"
+    build_lab(course, "", tasks, VECTORS + "g = f\n", more=files("reference/matlab/one/", "x + 1"))
+    work = write(tmp_path / "student", files("", "x"))
+    assert grade(work, course=course, unconfined=sys.platform != "linux").score == 0

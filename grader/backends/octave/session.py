@@ -9,7 +9,7 @@ from typing import Any
 from grader.backends.octave import messages
 from grader.backends.octave.errors import explain
 from grader.backends.octave.installation import INSTALL, find_octave, readable_paths
-from grader.backends.octave.parsing import outline
+from grader.backends.octave.parsing import outline, parse
 from grader.backends.octave.program import MatlabProgram
 from grader.backends.octave.rules import first_breach
 from grader.backends.session import CannotGradeError, out_of_memory, stopped
@@ -39,7 +39,6 @@ class OctaveSession:
         self.notes: list[str] = []
         self._submission, self._lab, self._sandbox = submission, lab, sandbox
         self._memory = lab.memory_mb << 20
-        self._outputs: dict[str, int] = {}
         self._data: Mapping[str, Path] = lab.data
         self._interface = lab.interfaces["matlab"]
         self._layout = Layout({}, [])
@@ -74,7 +73,6 @@ class OctaveSession:
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run:
         count = len(calls.arguments)
-        self._outputs[task] = calls.parts
         if calls.data != self._data:
             self.close()
             self._data = calls.data
@@ -141,8 +139,9 @@ class OctaveSession:
         printed = {index: output for index, (_, output) in enumerate(outcomes) if output}
         parameters = self._interface.parameters
         fits = not any(
-            self._own.takes_more_than(name, len(parameters[name]), self._outputs[name])
-            for name in self._stand_ins.keys() & self._outputs.keys()
+            self._own.takes_more_than(name, len(parameters[name]), len(right.outputs))
+            for name, text in self._stand_ins.items()
+            for right in [parse(text).functions[name]]
         )
         return Run(results, printed, stand_in_fits=fits)
 
