@@ -1,6 +1,6 @@
 """A lab's MATLAB reference: its names, the template that is cut from it, and its results."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -84,13 +84,17 @@ def _task_function(path: Path, later: list[str]) -> MatlabFunction:
     return parsed.functions[path.stem]
 
 
-def matlab_stub(path: Path, interface: Interface) -> str:
+def matlab_stub(path: Path, interface: Interface, driven: Collection[str] = ()) -> str:
     """The function's first line, and the comment lines that follow it without a gap."""
     solution = _text(path)
     header = next(iter(parse(solution).functions.values())).statements[0]
     following = solution[header.end :].split("\n")[1:]
     help_lines = takewhile(lambda line: line.lstrip().startswith("%"), following)
     return "\n".join([solution[header.start : header.end], *help_lines, BODY])
+
+
+def output_names(path: Path) -> list[str]:
+    return parse(_text(path)).functions[path.stem].outputs
 
 
 class MatlabReference:

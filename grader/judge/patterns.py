@@ -47,7 +47,7 @@ def undone_by(repair: Callable[[Array], Any], name: str, hint: str) -> Distortio
 
 UNTOUCHED = Distortion(
     "stays_zero",
-    "is exactly 0, like a starting value that is never replaced.",
+    "is exactly 0.",
     lambda part: part.found.size and not part.found.any(),
 )
 SIZES: dict[str, Callable[[int], float]] = {
@@ -61,6 +61,11 @@ SIZES: dict[str, Callable[[int], float]] = {
 
 
 def of_shape() -> Iterator[Distortion]:
+    yield Distortion(
+        "transposed",
+        "has the right values, but as a row of shape (1, N) where a flat array is due.",
+        lambda part: part.expected.ndim == 1 and part.is_right(part.found.T),
+    )
     yield undone_by(np.transpose, "transposed", "is transposed: its rows should be its columns.")
     for axis, line in enumerate(("row or element", "column")):
         yield from _one_line_off(axis, line, "first", slice(1, None))
