@@ -84,7 +84,7 @@ def of_shape() -> Iterator[Distortion]:
 def _one_line_off(axis: int, line: str, end: str, rest: slice) -> Iterator[Distortion]:
     cut = (slice(None), rest) if axis else (rest,)
     name = f"{end}_{line.split()[0]}"
-    hint = f"{end} {line}; the rest is right. Check where your range or slice starts and ends."
+    hint = f"{end} {line}; the rest is right."
     yield Distortion(f"missing_{name}", f"lacks its {hint}", lambda p: p.equals(p.expected[cut]))
     yield undone_by(lambda found: found[cut], f"extra_{name}", f"has an extra {hint}")
 
