@@ -35,6 +35,10 @@ def python_interface(folder: Path, lab: Lab) -> Interface:
         interface.parameters[task.name] = [argument.arg for argument in arguments]
         if "." in task.name or not is_function:
             interface.kinds[task.name] = _kind(task, node, folder)
+    for task_name in interface.tasks_of_kind("variable"):
+        file = next(each for each in files if each.path.name == interface.files[task_name])
+        if (cell := file.cell(file.setting(task_name)[-1])) in file.code.marked:
+            interface.solution_cells[task_name] = file.code.marked.index(cell) + 1
     for name in lab.given:
         if name.endswith(".py"):
             if not (folder / name).is_file():

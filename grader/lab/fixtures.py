@@ -75,6 +75,8 @@ class Interface(Struct, frozen=True):
     """What a task was called in earlier kits."""
     kinds: dict[str, Kind] = {}
     """Of the tasks that are not functions."""
+    solution_cells: dict[str, int] = {}
+    """For a notebook's variable: which of the solution cells sets it, counted from 1."""
 
     def tasks_of_kind(self, kind: Kind) -> list[str]:
         return [task for task, its_kind in self.kinds.items() if its_kind == kind]

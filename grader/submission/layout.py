@@ -152,7 +152,10 @@ def _meant(task: str, definitions: list[Definition], interface: Interface) -> li
         or len(each.parameters) - each.optional <= wanted <= len(each.parameters)
     ] or written
     named_so = [each for each in callable_so if interface.accepts(task, each.parameters)]
-    marked = [each for each in named_so or callable_so if each.is_marked][-1:]
+    marked = [each for each in named_so or callable_so if each.is_marked]
+    # The answer to a later question may reuse a variable's name.
+    own = [each for each in marked if each.solution_cell == interface.solution_cells.get(task)]
+    marked = (own or marked)[-1:]
     # A later one with other parameter names may be a rewrite or another function.
     found = [*marked, *named_so[-1:], *callable_so[-1:]]
     found = [each for index, each in enumerate(found) if each not in found[:index]]

@@ -20,6 +20,8 @@ class Definition:
     """By an assignment or an import, so it may turn out not to be a function."""
     is_marked: bool = False
     """Whether it stands in a notebook's cell that is marked as a solution."""
+    solution_cell: int = 0
+    """Which of the marked cells that is, counted from 1."""
 
 
 @dataclass

@@ -28,7 +28,9 @@ def outline(parsed: Parsed, file: File, originals: list[str], kinds: Mapping[str
         ]
         definitions += _of_other_kinds(reachable, kinds, lines)
         for name, definition in definitions:
-            definition.is_marked = file.cell_at(definition.line) in file.marked
+            cell = file.cell_at(definition.line)
+            definition.is_marked = cell in file.marked
+            definition.solution_cell = file.marked.index(cell) + 1 if definition.is_marked else 0
             found.functions.setdefault(name, []).append(definition)
         for inner in statements_in([statement]):
             if isinstance(inner, DEFINITIONS) and inner not in reachable:
