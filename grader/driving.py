@@ -54,7 +54,9 @@ def _axes_data(axes: Any) -> dict[str, Any]:
     legend = axes.get_legend()
     scattered = [each for each in axes.collections if type(each).__name__ == "PathCollection"]
     # Guides such as axhline lie in other coordinates, and the caps of error bars are marks only.
-    caps = [cap for each in axes.containers if hasattr(each, "has_yerr") for cap in each.lines[1]]
+    errors = [each.lines for each in axes.containers if hasattr(each, "has_yerr")]
+    caps = [cap for each in errors for cap in each[1]]
+    ends = [ends for each in errors for bars in each[2] for ends in bars.get_segments()]
     lines = [each for each in axes.lines if each.get_transform() == axes.transData]
     series = [each.get_xydata() for each in lines if each not in caps]
     series += [each.get_offsets() for each in scattered]
@@ -68,6 +70,7 @@ def _axes_data(axes: Any) -> dict[str, Any]:
         "legend": [text.get_text() for text in legend.get_texts()] if legend else [],
         "series": [np.asarray(points, float) for points in series],
         "bars": np.reshape(bars, (-1, 4)).astype(float),
+        "error_bars": np.reshape([each for each in ends if len(each) == 2], (-1, 4)).astype(float),
         "images": [np.asarray(image.get_array(), float) for image in axes.images],
     }
 

@@ -4,8 +4,10 @@ import json
 import sys
 
 from helpers import RIGHT, run_grader, statuses, task, write
+from matplotlib.figure import Figure
 
 from grader import Grader
+from grader.lab import figure_data
 
 
 def answers(*cells):
@@ -35,3 +37,11 @@ def test_a_later_answer_may_reuse_a_variables_name(tmp_path):
     submission = answers("side = 1\nside += 2", "side = side**2\narea = side")
     result = graded(tmp_path, "Task('side'), Task('area')", reference, submission)
     assert statuses(result) == {}
+
+
+def test_a_figures_data_has_the_ends_of_its_error_bars():
+    axes = Figure().subplots()
+    axes.errorbar([1, 2, 3], [5, 7, float("nan")], [0.5, 1, 1], capsize=2)
+    (data,) = figure_data(axes)
+    assert data["error_bars"].tolist() == [[1, 4.5, 1, 5.5], [2, 6, 2, 8]]
+    assert len(data["series"]) == 1
