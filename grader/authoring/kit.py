@@ -1,7 +1,9 @@
 """`grader kit`: what students get. Each file is put in by name, so nothing private can slip in."""
 
 import platform
-from importlib.metadata import version
+import re
+from collections.abc import Iterable
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, select_autoescape
@@ -25,6 +27,8 @@ from grader.submission.sources import submission_at
 PUBLIC_FIXTURES = ("lab.py", "public.pkl")
 ENGINE_FOLDER = "engine"
 OLDEST_PYTHON = (3, 11)
+IMPORTED = re.compile(r'^[ "]*(?:import|from(?= [\w.]+ import)) (\w+)', re.MULTILINE)
+"""In a module, or in a notebook's JSON."""
 STAFF_LIBRARIES = (
     "ruff",  # tells code for a newer Python from a typo
     *("inflate64", "py7zr"),  # Deflate64 zips and 7z archives
@@ -61,6 +65,8 @@ def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.
     wheel = EngineWheel((*STAFF_LIBRARIES, *PINNED), (folders.fixtures / "lab.py").read_bytes())
     handout = folders.fixtures / "handout.md"
+    template = template_files(folders, {language: interface})
+    needed = [name for task in lab.tasks for name in task.public.frozen.libraries]
     values = {
         "title": lab.declared.title,
         "language": language,
@@ -70,6 +76,7 @@ def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -
         "zip_name": zip_name(lab.name),
         "python": "{}.{}".format(*max(version_tuple(versions["python"]), OLDEST_PYTHON)),
         "libraries": PINNED,
+        "other_libraries": _other_libraries(template.values(), needed),
         "versions": versions,
         "engine_folder": ENGINE_FOLDER,
         "engine_version": wheel.version,
@@ -81,7 +88,7 @@ def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -
     }
     body = handout_body(handout, _own_names(lab, language), tasks_table(lab, language))
     texts["handout.html"] = templates.get_template("handout.html").render(values, body=body)
-    for path, text in template_files(folders, {language: interface}).items():
+    for path, text in template.items():
         texts[path.relative_to(folders.template(language)).as_posix()] = text
     return {
         **{name: path.read_bytes() for name, path in lab.data.items()},
@@ -91,6 +98,15 @@ def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -
         },
         f"{ENGINE_FOLDER}/{wheel.name}": wheel.content,
     }
+
+
+def _other_libraries(texts: Iterable[str], needed: Iterable[str]) -> list[str]:
+    """The packages that the template and the cases need. The reference's would be a hint."""
+    modules = {name for text in texts for name in IMPORTED.findall(text)}
+    modules |= {name.partition(".")[0] for name in needed}
+    packages = packages_distributions()
+    found = {package for name in modules - {"grader"} for package in packages.get(name, ())}
+    return sorted(found - {*PINNED})
 
 
 def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:

@@ -45,3 +45,10 @@ def test_a_figures_data_has_the_ends_of_its_error_bars():
     (data,) = figure_data(axes)
     assert data["error_bars"].tolist() == [[1, 4.5, 1, 5.5], [2, 6, 2, 8]]
     assert len(data["series"]) == 1
+
+
+def test_a_kit_installs_what_its_notebook_imports(tmp_path):
+    cell = "import os\nfrom yaml import dump\nside = 3  # SOLUTION\nimport tqdm  # SOLUTION"
+    graded(tmp_path, "Task('side')", answers(cell), answers(cell))
+    run_grader("kit", "--out", tmp_path / "kit", cwd=tmp_path / "course")
+    assert (tmp_path / "kit" / "requirements.txt").read_text("utf-8").endswith("\nPyYAML\n")
