@@ -2,6 +2,7 @@
 
 import ast
 
+import grader.lab
 from grader.driving import FOR_DRIVERS
 from grader.errors import GraderError
 from grader.lab.course import LabFolders
@@ -14,7 +15,11 @@ def driver_source(folders: LabFolders, task: Task) -> str:
     if task.run is None:
         return ""
     path, name = folders.fixtures / "lab.py", task.run.__name__
-    statements = single_imports(ast.parse(path.read_bytes()).body)
+    statements = ast.parse(path.read_bytes()).body
+    for node in statements:
+        if isinstance(node, ast.ImportFrom) and ast.unparse(node) == "from grader.lab import *":
+            node.names = [ast.alias(each) for each in grader.lab.__all__]
+    statements = single_imports(statements)
     if not any(isinstance(node, ast.FunctionDef) and node.name == name for node in statements):
         raise GraderError(
             f"{path} (task {task.name}): give `run` a top-level function of this file"
