@@ -164,6 +164,20 @@ def _regions(lines: list[str], place: str) -> Iterator[_Region]:
         raise GraderError(f"{place}, line {opened.first}: this BEGIN has no END")
 
 
+def _whole_statements(regions: list[_Region], code: str) -> list[_Region]:
+    """A mark on the first or the last line of a simple statement is for all of its lines."""
+    for node in ast.walk(ast.parse(code)):
+        # Otter's prompt is a string between two marks, and its lines stay.
+        is_prompt = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        is_simple = not (is_prompt or hasattr(node, "body"))
+        if isinstance(node, ast.stmt) and is_simple and node.end_lineno:
+            first, last = node.lineno, node.end_lineno
+            if marks := [r for r in regions if r.first == r.last and r.first in (first, last)]:
+                regions = [r for r in regions if not first <= r.first <= r.last <= last]
+                regions.append(_Region(first, last, marks[0].has_prompt))
+    return sorted(regions)
+
+
 def _without_solutions(
     text: str, tasks: list[str], unmarked: set[str], place: str, *, is_solution: bool = False
 ) -> str:
@@ -172,7 +186,7 @@ def _without_solutions(
     lines, code = text.split("\n"), ipython.as_python(text)
     statements = ast.parse(code).body
     regions = list(_regions(lines, place)) or [_Region(1, len(lines), True)] * is_solution
-    for first, last, has_prompt in reversed(regions):
+    for first, last, has_prompt in reversed(_whole_statements(regions, code)):
         inside = [node for node in statements if first <= node.lineno <= last]
         stubs = list(_stubs(inside, tasks, code))
         # A variable, such as a figure, may be given empty and then be filled by the next lines.
