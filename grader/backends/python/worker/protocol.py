@@ -148,7 +148,8 @@ class Load:
 
 @dataclass
 class Loading:
-    running: tuple[str, int] | None = None
+    running: tuple[str, int] | None
+    """It has no default, or any message would pass for the end of loading."""
     errors: list[Error] = field(default_factory=list)
 
 

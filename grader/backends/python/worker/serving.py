@@ -127,7 +127,7 @@ class Service:
         driving.reseed()
         importer.load()
         importer.announce = lambda place: None
-        return protocol.Loading(errors=importer.load_errors[:5])
+        return protocol.Loading(None, importer.load_errors[:5])
 
     def _call(
         self, request: protocol.Call, calls: list[list[Any]]
