@@ -59,6 +59,8 @@ class PythonSession:
         self._plan = protocol.Prepare({}, {}, {}, {}, {})
         self._imported: list[str] = []
         self._forms: dict[str, Form] = {}
+        self._stops: dict[tuple[str, int], StoppedError] = {}
+        """Why each of the plan's skipped statements is skipped."""
 
     def outline_files(self, paths: Mapping[str, list[str]]) -> dict[str, Outline]:
         worker = self._start()
@@ -200,7 +202,7 @@ class PythonSession:
                 self.notes.append(self._load_note(Error("Stopped", problem, [(*statement, "")])))
         elif statement and statement not in plan.skipped and len(plan.skipped) < MAX_SKIPPED:
             skipped = plan.skipped | {statement: f"{error}, so it was skipped"}
-            self._plan = replace(plan, skipped=skipped)
+            self._plan, self._stops[statement] = replace(plan, skipped=skipped), error
         else:
             raise CannotGradeError(Hold.TIME_TO_LOAD, f"its files cannot be imported: {error}")
 
@@ -210,6 +212,11 @@ class PythonSession:
                 self.close()  # it may still hold what it filled
                 raised = out_of_memory(self._lab, self._frames(error.frames))
                 return Run([raised] * count, stopped_at=index % count)
+            if error.kind == "Skipped" and self._tasks[task].is_variable:
+                # A variable's own statement is its work, as a function's body is.
+                own = self._definition_of(task)[0]
+                if own in error.frames and own[:2] in self._stops:
+                    return self._stopped_run(self._stops[own[:2]], count)
         if len(reply.values) != count:
             raise ValueError("one result is due for each call")
         load = io.BytesIO(body).read
