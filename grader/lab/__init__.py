@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from grader.driving import figure_data, plotted, raises
     from grader.lab.cases import Case, Function, Tolerance, mistake
-    from grader.lab.declaration import Figure, Image, Lab, Line, Objective, Points, Task
+    from grader.lab.declaration import Figure, Image, Lab, Line, Objective, Points, Question, Task
     from grader.lab.statistics import same_distribution
 
 __all__ = [
-    "Case", "Figure", "Function", "Image", "Lab", "Line", "Objective", "Points", "Task",
-    "Tolerance", "figure_data", "mistake", "plotted", "raises", "same_distribution",
+    "Case", "Figure", "Function", "Image", "Lab", "Line", "Objective", "Points", "Question",
+    "Task", "Tolerance", "figure_data", "mistake", "plotted", "raises", "same_distribution",
 ]  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -98,6 +99,24 @@ class Task(Struct, frozen=True):
         return {name: share * whole for name, share in shares.items()}
 
 
+class Question(Struct, frozen=True):
+    """A written question, which staff mark."""
+
+    name: str
+    text: str
+    """Markdown, with formulas between dollar signs."""
+    points: float = 1
+    """Its share of the instructor's `review_max`."""
+
+    def heading(self) -> str:
+        """The line under which students write their answer, and staff their model answer."""
+        return f"## Question {self.name}"
+
+    def blank_answer(self) -> str:
+        """The place for an answer: a part of `answers.md`, or a notebook's cell."""
+        return f"{self.heading()}\n\n{textwrap.indent(self.text, '> ', lambda line: True)}\n\n"
+
+
 class Lab(Struct, frozen=True):
     title: str
     tasks: Sequence[Task]
@@ -110,6 +129,7 @@ class Lab(Struct, frozen=True):
     memory_mb: int = 1024
     any_orientation: bool = False
     """As on a task, for all of them."""
+    questions: Sequence[Question] = ()
 
     def data_files(self) -> list[str]:
         return [name for name in self.given if not name.endswith((".py", ".m"))]
