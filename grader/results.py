@@ -62,6 +62,23 @@ class Failure(Struct, frozen=True):
     output: str = ""
 
 
+class Location(Struct, frozen=True):
+    """Where in the student's code a task's fault is."""
+
+    file: str
+    line: int
+    place: str = ""
+    """The file and line in words, with the cell for a notebook."""
+    kind: Literal["repair", "crash", "loop"] = "repair"
+    """For "repair", a small change on the marked lines makes every public case pass."""
+    advice: str = ""
+    """The kind of thing to look at, never the fix."""
+    code: tuple[tuple[int, str], ...] = ()
+    """The student's own lines around it, each with the number to show."""
+    marked: tuple[int, ...] = ()
+    """Which of those numbers are marked. A repair of two edits can have two."""
+
+
 class GroupResult(Struct, frozen=True):
     name: str
     passed: bool
@@ -75,6 +92,8 @@ class StaffNotes(Struct, frozen=True):
     hidden_failure: Failure | None = None
     fingerprint: str | None = None
     """Equal for two submissions whose wrong answers to the task are the same."""
+    edit: str | None = None
+    """The change at the task's `location` that makes every public case pass."""
 
 
 class TaskResult(Struct, frozen=True):
@@ -94,6 +113,7 @@ class TaskResult(Struct, frozen=True):
     regraded_with: tuple[str, ...] = ()
     """The dependencies that were replaced by right versions."""
     staff: StaffNotes | None = None
+    location: Location | None = None
 
     @property
     def first_failure(self) -> Failure | None:
@@ -185,8 +205,9 @@ def redacted(result: Result) -> Result:
 def _redacted_task(task: TaskResult) -> TaskResult:
     if task.staff is None:
         return task
-    hidden_only = task.failure is None and task.status in ("error", "timeout")
-    return replace(task, staff=None, status="wrong" if hidden_only else task.status)
+    is_hidden_only = task.failure is None and task.staff.hidden_failure is not None
+    tells_how = is_hidden_only and task.status in ("error", "timeout")
+    return replace(task, staff=None, status="wrong" if tells_how else task.status)
 
 
 def to_json(result: Result) -> bytes:
