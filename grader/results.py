@@ -52,14 +52,30 @@ class Frame(Struct, frozen=True):
     code: str
 
 
+class Comparison(Struct, frozen=True):
+    """A part of the result beside what was expected, both in the student's language."""
+
+    name: str
+    yours: str
+    expected: str
+
+
 class Failure(Struct, frozen=True):
-    """The first thing that is wrong with a task, and the call that showed it."""
+    """The first thing that is wrong with the smallest failing case, and its call."""
 
     problem: str
     call: str = ""
     arguments: dict[str, str] = {}
+    """The code that makes each one."""
     traceback: tuple[Frame, ...] = ()
     output: str = ""
+    case: int | None = None
+    """Its position among the task's public cases, or for a hidden failure the hidden ones."""
+    is_shortened: bool = False
+    """Whether an argument was too large to be written whole."""
+    lab_code: str = ""
+    """The driver and the functions that the call names."""
+    comparison: Comparison | None = None
 
 
 class Location(Struct, frozen=True):
@@ -104,7 +120,7 @@ class TaskResult(Struct, frozen=True):
     mistake: str | None = None
     hint: str | None = None
     pattern: str | None = None
-    """What the failing cases have in common."""
+    """What else was seen: what the failing cases share, and which entries are wrong."""
     note: str | None = None
     groups: tuple[GroupResult, ...] = ()
     failure: Failure | None = None
@@ -152,6 +168,13 @@ class Plot(Struct, frozen=True, kw_only=True):
     x_ticks: tuple[tuple[float, str], ...] = ()
     y_ticks: tuple[tuple[float, str], ...] = ()
     """Each is a value and its label. Only results that lack the ranges have them."""
+    x_label: str = ""
+    y_label: str = ""
+    failing_group: str | None = None
+    """That of the case which is drawn, if the case fails."""
+    difference: tuple[Mark, ...] = ()
+    """Yours minus the expected, for each line or image that differs and has the same grid."""
+    difference_range: tuple[float, float] = (-1, 1)
 
 
 class Environment(Struct, frozen=True):

@@ -234,7 +234,7 @@ class _Validator:
             return 0
         ratios = (
             errors(found, expected) / (verdict.case.allowed(path[0], expected) + 1e-300)
-            for path, found, expected, _ in verdict.arrays()
+            for path, found, expected, *_ in verdict.arrays()
         )
         largest = max((float(ratio.max(initial=0)) for ratio in ratios), default=0)
         return math.inf if verdict.mismatch and largest <= 1 else largest  # as for wrong text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from grader.judge.notation import Notation
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LabOutline
 from grader.results import Frame, Hold, HoldReason
@@ -24,6 +25,7 @@ class CannotGradeError(Exception):
 class Session(Protocol):
     """One submission in one worker, which is replaced after a hang or a crash."""
 
+    notation: Notation
     notes: list[str]
     """What went wrong while loading, from before any hidden input was sent."""
     versions: dict[str, str]

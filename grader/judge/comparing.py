@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.judge.shapes import Leaf, Mismatch, place
-from grader.judge.wording import brief, joined, number
+from grader.judge.notation import PYTHON, Notation, place
+from grader.judge.shapes import Kind, Leaf, Mismatch, as_numbers
+from grader.judge.wording import joined, number
 from grader.lab.loaded import Array, LoadedCase
 
 
@@ -23,7 +24,9 @@ def errors(found: Array, expected: Array) -> Array:
     return np.where(is_same, 0, np.where(np.isnan(error), np.inf, error))
 
 
-def compare(leaves: Sequence[Leaf], case: LoadedCase, names: Sequence[str]) -> Mismatch | None:
+def compare(
+    leaves: Sequence[Leaf], case: LoadedCase, names: Sequence[str], notation: Notation = PYTHON
+) -> Mismatch | None:
     for leaf in leaves:
         if isinstance(leaf.expected, np.ndarray):
             allowed = case.allowed(leaf.path[0], leaf.expected)
@@ -31,13 +34,16 @@ def compare(leaves: Sequence[Leaf], case: LoadedCase, names: Sequence[str]) -> M
                 continue
             error = errors(leaf.found, leaf.expected)
             if (error > allowed).any():
-                return non_finite(leaves, names) or _off(leaf, names, error, allowed)
+                return non_finite(leaves, names, notation) or _mismatch(
+                    "values", leaf, _off(leaf, names, notation, error, allowed)
+                )
         elif type(leaf.found) is not type(leaf.expected) or leaf.found != leaf.expected:
-            return Mismatch("values", leaf.path, f"{place(names, leaf.path)} {_unequal(leaf)}")
+            problem = f"{place(names, leaf.path, notation)} {_unequal(leaf, notation)}"
+            return _mismatch("values", leaf, problem)
     return None
 
 
-def non_finite(leaves: Sequence[Leaf], names: Sequence[str]) -> Mismatch | None:
+def non_finite(leaves: Sequence[Leaf], names: Sequence[str], notation: Notation) -> Mismatch | None:
     """The first NaN or infinity in an array whose expected values are all finite."""
     for leaf in leaves:
         if not isinstance(leaf.expected, np.ndarray):
@@ -46,28 +52,40 @@ def non_finite(leaves: Sequence[Leaf], names: Sequence[str]) -> Mismatch | None:
         if not is_finite.all() and np.isfinite(leaf.expected).all():
             first = np.unravel_index(np.argmin(is_finite), is_finite.shape)
             what = "NaN (not a number)" if np.isnan(leaf.found[first]) else "infinite"
-            causes = "look for an overflow, a division by 0 or the log of 0"
-            advice = "" if leaf.labels else f": {causes}"  # in a table it is a missing value
-            return Mismatch(
-                "finiteness", leaf.path, f"{_element(leaf, names, first)} is {what}{advice}"
-            )
+            problem = f"{element(leaf, names, first, notation)} is {what}"
+            return _mismatch("finiteness", leaf, problem)
     return None
 
 
-def _off(leaf: Leaf, names: Sequence[str], error: Array, allowed: Array) -> Mismatch:
-    found, expected, wrong = leaf.found, leaf.expected, error > allowed
+def _mismatch(kind: Kind, leaf: Leaf, problem: str) -> Mismatch:
+    sides = None if leaf.returned is None else (leaf.returned, leaf.expected)
+    return Mismatch(kind, leaf.path, problem, sides)
+
+
+def _off(leaf: Leaf, names: Sequence[str], notation: Notation, error: Array, allowed: Array) -> str:
+    wrong = error > allowed
     worst = np.unravel_index(np.argmax(np.where(wrong, error, -1)), error.shape)
-    digits = 12 if error[worst] <= 1e-4 * abs(expected[worst]) else 6
+    pair = [leaf.found[worst].item(), leaf.expected[worst].item()]
     distance = f" (off by {number(error[worst], 3)}, allowed {number(allowed[worst], 2)})"
+    if are_truth_values(leaf.returned, leaf.expected):
+        pair, distance = list(map(bool, pair)), ""
+    digits = 12 if error[worst] <= 1e-4 * abs(pair[1]) else 6
+    found, expected = (notation.number(each, digits) for each in pair)
     share = f"; {wrong.sum()} of {wrong.size} values are off" if wrong.size > 1 else ""
-    problem = (
-        f"{_element(leaf, names, worst)} is {number(found[worst], digits)}, but should be "
-        f"{number(expected[worst], digits)}{distance if np.isfinite(error[worst]) else ''}{share}"
+    return (
+        f"{element(leaf, names, worst, notation)} is {found}, but should be "
+        f"{expected}{distance if np.isfinite(error[worst]) else ''}{share}"
     )
-    return Mismatch("values", leaf.path, problem)
 
 
-def _unequal(leaf: Leaf) -> str:
+def are_truth_values(returned: Any, expected: Array) -> bool:
+    """Fixtures keep an array of them as numbers, so the student's own type decides."""
+    is_plain = isinstance(returned, np.ndarray | list | tuple | bool)
+    return is_plain and np.asarray(returned).dtype == bool and bool(np.isin(expected, (0, 1)).all())
+
+
+def _unequal(leaf: Leaf, notation: Notation) -> str:
+    brief = notation.brief
     if not isinstance(leaf.expected, set):
         return f"is {brief(leaf.found)}, but should be {brief(leaf.expected)}"
     lacking, extra = leaf.expected - leaf.found, leaf.found - leaf.expected
@@ -75,13 +93,20 @@ def _unequal(leaf: Leaf) -> str:
     return f"lacks {shown}" if lacking else f"should not hold {shown}"
 
 
-def _element(leaf: Leaf, names: Sequence[str], position: tuple[Any, ...]) -> str:
-    """Counted from 1 and in words, which reads the same in every language."""
-    name, array = place(names, leaf.path), leaf.found
+def element(leaf: Leaf, names: Sequence[str], position: Sequence[Any], notation: Notation) -> str:
+    """One entry, as the student would take it from what they returned."""
+    name, array = place(names, leaf.path, notation), leaf.found
     if len(leaf.labels) == array.size and array.ndim == 1:
-        return f"{name} at {brief(leaf.labels[position[0]])}"
+        return f"{name} at {notation.brief(leaf.labels[position[0]])}"
     if array.size == 1:
         return name
-    axes = ("row", "column") if array.ndim == 2 and array.shape[1] > 1 else ("entry",)
-    words = [f"{axis} {index + 1}" for axis, index in zip(axes, position, strict=False)]
-    return f"{name} ({', '.join(words)})" if array.ndim <= 2 else f"an entry of {name}"
+    is_phrase = " " in name and not leaf.path[1:]
+    return f"{name}{' at ' * is_phrase}{index_in(leaf, position, notation)}"
+
+
+def index_in(leaf: Leaf, position: Sequence[Any], notation: Notation) -> str:
+    """A vector may have come flat where a column is expected, or the other way round."""
+    returned = as_numbers(leaf.returned, may_be_complex=True)
+    shape = leaf.found.shape if returned is None else returned.shape
+    own = np.unravel_index(np.ravel_multi_index(tuple(position), leaf.found.shape), shape)
+    return notation.index(list(map(int, own)), shape)

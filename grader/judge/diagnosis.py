@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.judge import catalogue, patterns
+from grader.judge.notation import PYTHON, Notation
 from grader.judge.runs import Raised
 from grader.judge.verdicts import Verdict
 from grader.lab.loaded import LoadedTask
@@ -21,21 +22,14 @@ class Diagnosis(NamedTuple):
 # off passes some cases, but not so well.
 EXACTLY = 0.01
 
-NOT_CONVERGED = Diagnosis(
-    "not_converged",
-    "Your method finds the exact minimum on the easier cases, so it aims at the right problem. On "
-    "the others it has not converged: check the number of steps, the step size, the stopping rule "
-    "and any smoothing.",
-)
 DIVERGED = Diagnosis(
     "diverged",
-    "The objective at your result is over a million times its minimum. If your method takes steps, "
-    "see whether each one lowers it: they may be too long, or go in the wrong direction.",
+    "On a public case, the objective at your result is over a million times its minimum. If your "
+    "method takes steps, print the objective to see whether each one lowers it.",
 )
-OFF_THE_MINIMUM = Diagnosis(
-    None,
-    "Print the objective as your method runs. If it settles above the minimum, you solve another "
-    "problem: compare each term and factor with the task's formula.",
+WATCH_THE_OBJECTIVE = (
+    "Print the objective as your method runs, to see whether it is still falling at the end or "
+    "settles above the minimum."
 )
 
 
@@ -44,13 +38,19 @@ def diagnose(
     parameters: Sequence[str],
     public: Sequence[Verdict],
     hidden: Sequence[Verdict],
+    *,
+    shown: Verdict | None = None,
+    notation: Notation = PYTHON,
 ) -> Diagnosis | None:
-    """`public` has a failure. `hidden` can only veto, so that a hint says nothing about it."""
+    """`public` has a failure, and `shown` is the one that the hint will stand beside.
+
+    `hidden` can only veto, so that a hint says nothing about it.
+    """
     with np.errstate(all="ignore"):
         return (
             _known_mistake(task, public, hidden)
-            or _known_error(public)
-            or _general_pattern(task, parameters, public, hidden)
+            or _known_error(shown)
+            or _general_pattern(task, parameters, public, hidden, notation)
             or _missed_minimum(task, public, hidden)
         )
 
@@ -69,11 +69,10 @@ def _known_mistake(
     return None if best is None else Diagnosis(best, task.hints[best])
 
 
-def _known_error(public: Sequence[Verdict]) -> Diagnosis | None:
-    """The hint stands beside the first failure, so it explains that one."""
-    first = next(verdict.value for verdict in public if verdict.mismatch)
-    if isinstance(first, Raised) and first.name and first.advice:
-        return Diagnosis(first.name, first.advice)
+def _known_error(shown: Verdict | None) -> Diagnosis | None:
+    error = shown.value if shown else None
+    if isinstance(error, Raised) and error.name and error.advice:
+        return Diagnosis(error.name, error.advice)
     return None
 
 
@@ -82,10 +81,11 @@ def _general_pattern(
     parameters: Sequence[str],
     public: Sequence[Verdict],
     hidden: Sequence[Verdict],
+    notation: Notation,
 ) -> Diagnosis | None:
-    for guess in patterns.guesses(task, parameters, public):
-        if all(map(guess.fits, public)) and all(map(guess.fits, hidden)):
-            return Diagnosis(guess.name, guess.hint)
+    for pattern in patterns.candidates(task, parameters, public, notation):
+        if all(map(pattern.fits, public)) and all(map(pattern.fits, hidden)):
+            return Diagnosis(pattern.name, pattern.hint)
     return None
 
 
@@ -104,4 +104,10 @@ def _missed_minimum(
         and all(verdict.mismatch.kind == "gap" for verdict in hidden if verdict.mismatch)
         and all(catalogue.is_ruled_out(task, name, public, EXACTLY) for name in task.hints)
     )
-    return NOT_CONVERGED if is_unfinished else OFF_THE_MINIMUM
+    if not is_unfinished:
+        return Diagnosis(None, WATCH_THE_OBJECTIVE)
+    seen = (
+        f"Your result reaches the minimum in {len(public) - len(missed)} of the {len(public)} "
+        "public cases. In the rest it has not converged to it."
+    )
+    return Diagnosis("not_converged", f"{seen} {WATCH_THE_OBJECTIVE}")

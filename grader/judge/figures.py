@@ -2,40 +2,86 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from grader.judge.scoring import Attempt
 from grader.judge.shapes import as_numbers, in_shape, split
 from grader.judge.verdicts import Verdict, whole
 from grader.lab.declaration import Figure, Image, Points, Series
-from grader.lab.loaded import Array, LoadedTask
-from grader.results import Mark, Plot
+from grader.lab.loaded import Array, LoadedCase, LoadedTask
+from grader.results import Mark, Plot, TaskResult
 from grader.values.kinds import call
 
 MAX_POINTS = 1200
 # A result of another size is still drawn, up to this multiple of the expected size.
 MAX_GROWTH = 10
+LARGEST = 1e150
+"""Beyond this, the width of an axis could overflow."""
 
 
-def plot(task: LoadedTask, figure: Figure, verdict: Verdict) -> Plot:
-    """`verdict` is of the task's first public case."""
-    expected = _expected(task)
+class Drawing(NamedTuple):
+    items: Sequence[Series | Image]
+    plot: Plot
+
+
+def plots_of(attempts: Mapping[str, Attempt], results: Sequence[TaskResult]) -> Iterator[Plot]:
+    """A picture never contradicts its task's verdict: it is of a case that fails, or all pass."""
+    for result in results:
+        task, public = attempts[result.name].task, attempts[result.name].phases[0]
+        if task.declared.figure is None or (result.status == "passed") == bool(public.failing):
+            continue
+        drawable = (
+            _plot(task, task.declared.figure, verdict, expected)
+            for verdict in public.failing or public.verdicts[:1]
+            if (expected := _expected(task, verdict.case))
+        )
+        yield from islice(drawable, 1)
+
+
+def _plot(task: LoadedTask, figure: Figure, verdict: Verdict, expected: Drawing) -> Plot:
+    plot = replace(expected.plot, failing_group=verdict.case.group if verdict.mismatch else None)
     parts = verdict.parts or _of_other_length(verdict)
     if parts is None or not all(np.isfinite(p).all() for p in parts if isinstance(p, np.ndarray)):
-        return expected
+        return plot
     try:
         with np.errstate(all="ignore"):
             drawn = call(figure.draw, [whole(parts), *verdict.case.arguments])
-            return replace(expected, yours=tuple(map(_mark, drawn)))
+            plot = replace(plot, yours=tuple(map(_mark, drawn)))
+            return _with_difference(plot, drawn, expected.items) if verdict.mismatch else plot
     except Exception:
-        if (
-            verdict.parts and not task.declared.any_length
-        ):  # `draw` owes a picture only for the right shape
+        is_owed = verdict.case is task.public.cases[0] and not task.declared.any_length
+        if verdict.parts and is_owed:
             raise
-        return expected
+        return plot
+
+
+def _with_difference(
+    plot: Plot, yours: Sequence[Series | Image], expected: Sequence[Series | Image]
+) -> Plot:
+    """On axes of its own it shows what is too small, or too large, for the picture itself."""
+    differences: list[Series | Image] = []
+    for found, right in zip(yours, expected, strict=False):
+        if isinstance(found, Image) and isinstance(right, Image):
+            if np.shape(found.values) == np.shape(right.values):
+                distance = abs(np.subtract(found.values, right.values, dtype=float))
+                if 0 < (largest := distance.max(initial=0)) < np.inf:
+                    differences.append(Image(distance / largest, f"black 0, white {largest:.2g}"))
+        elif isinstance(found, Series) and isinstance(right, Series):
+            if np.array_equal(found.x, right.x) and not np.array_equal(found.y, right.y, True):
+                y = np.subtract(np.ravel(found.y), np.ravel(right.y), dtype=float)
+                differences.append(replace(found, y=y.clip(-LARGEST, LARGEST)))
+    heights = [np.ravel(each.y) for each in differences if isinstance(each, Series)]
+    return replace(
+        plot,
+        difference=tuple(map(_mark, differences)),
+        difference_range=_range([*heights, np.zeros(1)]),
+    )
 
 
 def _of_other_length(verdict: Verdict) -> list[Array] | None:
@@ -54,20 +100,31 @@ def _of_other_length(verdict: Verdict) -> list[Array] | None:
     return parts
 
 
-@lru_cache(maxsize=64)
-def _expected(task: LoadedTask) -> Plot:
-    figure, case = task.declared.figure, task.public.cases[0]
+@lru_cache(maxsize=256)
+def _expected(task: LoadedTask, case: LoadedCase) -> Drawing | None:
+    figure = task.declared.figure
     assert figure is not None
-    drawn = call(figure.draw, [whole(case.expected), *case.arguments])
+    try:
+        drawn = call(figure.draw, [whole(case.expected), *case.arguments])
+        marks = tuple(map(_mark, drawn or ()))
+    except Exception:
+        if case is task.public.cases[0]:
+            raise
+        return None
+    if not marks:
+        return None
     series = [each for each in drawn if isinstance(each, Series)]
     low, high = figure.y_range or _range([np.ravel(each.y) for each in series])
-    return Plot(
+    plot = Plot(
         task=task.name,
         title=figure.title,
-        expected=tuple(map(_mark, drawn)),
+        expected=marks,
         x_range=_range([np.ravel(each.x) for each in series]),
         y_range=(float(low), float(high)),
+        x_label=figure.x_label,
+        y_label=figure.y_label,
     )
+    return Drawing(drawn, plot)
 
 
 def _range(values: Sequence[Array]) -> tuple[float, float]:

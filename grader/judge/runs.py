@@ -26,9 +26,10 @@ class Run(Struct, frozen=True):
     results: list[Any]
     """For each call, a thawed value or `Raised`."""
     outputs: dict[int, str] = {}
-    changes_arguments: bool = False
-    """Whether the first call overwrote an array that it was given."""
+    changed_arguments: list[int] = []
+    """The positions of the arrays and lists that the first call was given, and overwrote."""
     stopped_at: int | None = None
-    """The call that ended the worker, or 0 if that is not known. All calls then have its error."""
+    """The call that ended the worker, or 0 if that is not known. The calls sent with it have
+    its error too."""
     stand_in_fits: bool = True
     """False if the student's code uses a replaced function in a way that its stand-in lacks."""

@@ -1,7 +1,7 @@
 """A task's verdicts as points and feedback."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -9,22 +9,26 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from grader.judge.diagnosis import Diagnosis, diagnose
+from grader.judge.diagnosis import diagnose
+from grader.judge.entries import wrong_entries
+from grader.judge.failures import case_to_show, failure_of
+from grader.judge.notation import PYTHON, Notation
 from grader.judge.patterns import right_parts
 from grader.judge.runs import Raised, Run
 from grader.judge.shapes import as_numbers
-from grader.judge.traits import OF_VALUES, shared_trait
+from grader.judge.traits import shared_trait
 from grader.judge.verdicts import Verdict
-from grader.judge.wording import brief, call_of, joined, named_arguments, preview
+from grader.judge.wording import joined
 from grader.lab.loaded import LoadedTask
 from grader.results import Failure, GroupResult, Hold, HoldReason, StaffNotes, Status, TaskResult
-from grader.values.kinds import Table, shortened
+from grader.values.kinds import Table
 
 UNFIT_STAND_IN = HoldReason(
     Hold.STAND_IN,
     "a task calls a wrong function in a way that the right version does not take, so one mistake "
     "may have cost both: staff can read the code and set its points",
 )
+FORM_ONLY = "Only its type and shape were checked. Its value is checked in grading."
 
 
 class Phase(Struct, dict=True):
@@ -37,9 +41,10 @@ class Phase(Struct, dict=True):
     def failing(self) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.mismatch]
 
-    def first_failing_index(self) -> int | None:
-        failing = (index for index, verdict in enumerate(self.verdicts) if verdict.mismatch)
-        return next(failing, None) if self.run.stopped_at is None else self.run.stopped_at
+    @cached_property
+    def shown(self) -> Verdict:
+        """The failing case that reports show."""
+        return self.verdicts[case_to_show(self.run, self.verdicts)]
 
 
 class Attempt(Struct):
@@ -65,7 +70,7 @@ class Attempt(Struct):
         return len(self.failed_groups()) < len(self.task.points)
 
     def changes_arguments(self) -> bool:
-        return bool(self.phases) and self.phases[0].run.changes_arguments
+        return bool(self.phases) and bool(self.phases[0].run.changed_arguments)
 
     def was_stopped(self) -> bool:
         return any(phase.run.stopped_at is not None for phase in self.phases)
@@ -77,7 +82,7 @@ class Attempt(Struct):
         return self._has_status("missing")
 
     def _has_status(self, status: Status) -> bool:
-        firsts = (phase.run.results[0] for phase in self.phases)
+        firsts = (phase.run.results[phase.run.stopped_at or 0] for phase in self.phases)
         return any(isinstance(first, Raised) and first.status == status for first in firsts)
 
     def largest_error(self) -> float:
@@ -116,63 +121,59 @@ def scored(attempt: Attempt, status: Status, **feedback: Any) -> TaskResult:
     return TaskResult(task.name, status, score, maximum, groups=groups, **feedback)
 
 
-def task_result(attempt: Attempt, parameters: Sequence[str]) -> TaskResult:
-    if not attempt.failed_groups():
-        return scored(attempt, "passed")
+def task_result(attempt: Attempt, parameters: Sequence[str], notation: Notation) -> TaskResult:
     task, (public, *rest) = attempt.task, attempt.phases
-    hidden = rest[0].verdicts if rest and rest[0].run.stopped_at is None else []
-    if public.first_failing_index() is None:
-        status, failure = _failure(task, rest[0], parameters)
+    is_form_only = any(verdict.case.frozen.is_form_only for verdict in public.verdicts)
+    if not attempt.failed_groups():
+        return scored(attempt, "passed", note=FORM_ONLY if is_form_only and not rest else None)
+    phase = public if public.failing else rest[0]
+    failure = failure_of(task, parameters, phase.run, phase.verdicts, notation)
+    raised = phase.shown.value if isinstance(phase.shown.value, Raised) else None
+    status = raised.status if raised else "wrong"
+    if phase is not public:
         groups = joined([f"“{name}”" for name in task.points if name in attempt.failed_groups()])
         note = f"It passes every public case, but not the hidden ones of {groups}."
-        if public.verdicts[0].case.frozen.is_form_only:
+        if is_form_only:
             note = (
                 "It has the right type and shape, which is all that is public, but it is not right."
             )
-        return scored(attempt, status, note=note, staff=StaffNotes(failure, _fingerprint(rest[0])))
-    status, failure = _failure(task, public, parameters)
+        return scored(attempt, status, note=note, staff=StaffNotes(failure, _fingerprint(phase)))
     if status == "missing":
         return scored(attempt, status, failure=Failure(failure.problem))
-    if isinstance(breach := public.verdicts[0].value, Raised) and breach.status == "wrong":
+    if raised and status == "wrong":  # it broke a rule of the task
         failure = Failure(failure.problem, traceback=failure.traceback)
-        return scored(attempt, status, mistake=breach.name, hint=breach.advice, failure=failure)
-    diagnosis = diagnose(task, parameters, public.verdicts, hidden)
-    shared = shared_trait(task, parameters, public.verdicts, hidden)
-    if diagnosis is None and shared and shared.is_exact:
-        diagnosis, shared = Diagnosis(shared.trait.name, f"{shared} {shared.trait.advice}"), None
-    # Beside a known cause, a trait of the values is more often a coincidence than a help.
-    is_helpful = shared and not (diagnosis and shared.trait.name in OF_VALUES)
-    pattern = str(shared) if is_helpful else None
-    if pattern is None and diagnosis is None:
-        pattern = right_parts(task.parts, [*public.verdicts, *hidden])
+        return scored(attempt, status, mistake=raised.name, hint=raised.advice, failure=failure)
+    hidden = rest[0].verdicts if rest and rest[0].run.stopped_at is None else []
+    diagnosis = diagnose(
+        task, parameters, public.verdicts, hidden, shown=public.shown, notation=notation
+    )
+    is_explained = diagnosis is not None and diagnosis.name is not None
+    with np.errstate(all="ignore"):
+        seen = [
+            shared_trait(parameters, public.verdicts, hidden, notation),
+            *(() if is_explained else _seen_in_results(task, parameters, public, notation)),
+        ]
     return scored(
         attempt,
         status,
         mistake=diagnosis and diagnosis.name,
         hint=diagnosis and diagnosis.hint,
-        pattern=pattern,
+        pattern=" ".join(filter(None, seen)) or None,
         failure=failure,
         staff=StaffNotes(fingerprint=_fingerprint(public) if status == "wrong" else None),
     )
 
 
-def _failure(task: LoadedTask, phase: Phase, parameters: Sequence[str]) -> tuple[Status, Failure]:
-    index = phase.first_failing_index() or 0
-    verdict = phase.verdicts[index]
-    case, value, mismatch = verdict.case, verdict.value, verdict.mismatch
-    assert mismatch is not None
-    raised = value if isinstance(value, Raised) else None
-    arguments, driver = named_arguments(parameters, case.arguments), task.declared.run
-    call = call_of(driver.__name__ if driver else task.name, arguments)
-    return raised.status if raised else "wrong", Failure(
-        problem=mismatch.problem,
-        call="" if task.is_variable and not driver else call,
-        arguments={
-            name: preview(each) for name, each in arguments.items() if isinstance(each, np.ndarray)
-        },
-        traceback=raised.frames if raised else (),
-        output=shortened(phase.run.outputs.get(index, "")),
-    )
+def _seen_in_results(
+    task: LoadedTask, parameters: Sequence[str], public: Phase, notation: Notation
+) -> Iterator[str | None]:
+    if not (task.declared.check or task.declared.objective):  # then other values may be right too
+        yield wrong_entries(task.parts, public.verdicts, public.shown, notation)
+        yield right_parts(task.parts, public.verdicts)
+    changed = [name for n, name in enumerate(parameters) if n in public.run.changed_arguments]
+    if changed and task.is_plain_function:
+        what = f"argument{'s' * (len(changed) > 1)} {joined(changed)}"
+        yield f"It changes its {what} in place, so the caller has other values afterwards."
 
 
 def _fingerprint(phase: Phase) -> str:
@@ -184,7 +185,7 @@ def _fingerprint(phase: Phase) -> str:
             items = value.columns if isinstance(value, Table) else value
             items = list(items.values()) if isinstance(items, dict) else items
             is_branch = isinstance(items, list | tuple)
-            return str(list(map(summary, items[:10]))) if is_branch else brief(value)
+            return str(list(map(summary, items[:10]))) if is_branch else PYTHON.brief(value)
         with np.errstate(all="ignore"):
             return f"{numbers.size} {round(float(abs(numbers).sum()), 6):.3g}"
 

@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from grader.judge.wording import brief, due, joined, kind_of, shape_of
+from grader.judge.notation import PYTHON, Notation, place
+from grader.judge.wording import counted, joined
 from grader.lab.loaded import Array
 from grader.values.kinds import MAX_ELEMENTS, Sparse, Table
 
@@ -20,6 +21,8 @@ class Mismatch(NamedTuple):
     kind: Kind
     path: Path
     problem: str
+    sides: tuple[Any, Any] | None = None
+    """What was returned at that place, and what was expected there."""
 
 
 class Leaf(NamedTuple):
@@ -30,6 +33,8 @@ class Leaf(NamedTuple):
     expected: Any
     labels: Sequence[Any] = ()
     """For a table's column: those of its rows."""
+    returned: Any = None
+    """`found` in the type and shape that it came in."""
 
 
 class Fitted(NamedTuple):
@@ -109,13 +114,12 @@ def split(value: Any, count: int) -> Sequence[Any] | None:
     return value if isinstance(value, SEQUENCES) and len(value) == count else None
 
 
-def place(names: Sequence[str], path: Path) -> str:
-    """Such as `cache['mean'][2]`."""
-    return names[path[0]] + "".join(f"[{brief(key)}]" for key in path[1:])
-
-
 def fit(
-    value: Any, expected: Sequence[Any], names: Sequence[str], leniency: Leniency
+    value: Any,
+    expected: Sequence[Any],
+    names: Sequence[str],
+    leniency: Leniency,
+    notation: Notation = PYTHON,
 ) -> Fitted | Mismatch:
     if isinstance(value, np.ndarray) and value.shape == (len(names),) and len(names) > 1:
         are_numbers = all(getattr(part, "ndim", None) == 0 for part in expected)
@@ -123,8 +127,9 @@ def fit(
     parts = split(value, len(names))
     if parts is None:
         wanted = f"{len(names)} values are due: {', '.join(names)}"
-        return Mismatch("type", (0,), f"it returned {kind_of(value)}, but {wanted}")
-    walk = _Walk(names, leniency)
+        problem = f"it returned {notation.kind_of(value)}, but {wanted}"
+        return Mismatch("type", (0,), problem)
+    walk = _Walk(names, leniency, notation)
     try:
         fitted = [walk.fit(part, expected[index], (index,)) for index, part in enumerate(parts)]
     except _MisfitError as misfit:
@@ -135,8 +140,8 @@ def fit(
 class _Walk:
     """Goes down the expected tree and the returned one together, and collects their leaves."""
 
-    def __init__(self, names: Sequence[str], leniency: Leniency) -> None:
-        self.names, self.leniency = names, leniency
+    def __init__(self, names: Sequence[str], leniency: Leniency, notation: Notation) -> None:
+        self.names, self.leniency, self.notation = names, leniency, notation
         self.leaves: list[Leaf] = []
 
     def fit(self, found: Any, expected: Any, path: Path, labels: Sequence[Any] = ()) -> Any:
@@ -147,7 +152,7 @@ class _Walk:
             return self._sequence(found, expected, path, labels)
         elif isinstance(expected, dict):
             self._require(isinstance(found, dict), found, expected, path)
-            self._same_keys("key", found, expected, path)
+            self._same_keys(self.notation.key_word, found, expected, path)
             return {key: self.fit(found[key], item, (*path, key)) for key, item in expected.items()}
         elif isinstance(expected, Table):
             return self._table(found, expected, path)
@@ -161,20 +166,28 @@ class _Walk:
             is_optional = expected is None and len(path) > 1  # as a gap in a column is
             self._require(is_optional or type(found) is type(expected), found, expected, path)
             fitted = found
-        self.leaves.append(Leaf(path, fitted, expected, labels))
+        self.leaves.append(Leaf(path, fitted, expected, labels, found))
         return fitted
 
-    def _misfit(self, kind: Kind, path: Path, problem: str) -> _MisfitError:
-        return _MisfitError(kind, path, f"{place(self.names, path)} {problem}")
+    def _misfit(
+        self, kind: Kind, path: Path, problem: str, sides: tuple[Any, Any] | None = None
+    ) -> _MisfitError:
+        return _MisfitError(
+            kind, path, f"{place(self.names, path, self.notation)} {problem}", sides
+        )
+
+    def _unlike(self, kind: Kind, found: Any, expected: Any, path: Path, what: str) -> _MisfitError:
+        problem = f"is {what}, but should be {self.notation.due(expected)}"
+        return self._misfit(kind, path, problem, (found, expected))
 
     def _require(self, fits: bool, found: Any, expected: Any, path: Path) -> None:
         if not fits:
-            raise self._misfit("type", path, f"is {kind_of(found)}, but should be {due(expected)}")
+            raise self._unlike("type", found, expected, path, self.notation.kind_of(found))
 
     def _array(self, value: Any, expected: Array, path: Path) -> Array:
         found = as_numbers(value, may_be_complex=expected.dtype.kind == "c")
         if found is None:
-            raise self._misfit("type", path, f"is {kind_of(value)}, but should be {due(expected)}")
+            raise self._unlike("type", value, expected, path, self.notation.kind_of(value))
         shape = expected.shape
         if self.leniency.any_length and shape:
             if sum(size != 1 for size in shape) <= 1 and shape.count(1) < len(shape):
@@ -183,9 +196,7 @@ class _Walk:
                 shape = found.shape
         shaped = in_shape(found, shape, any_orientation=self.leniency.any_orientation)
         if shaped is None:
-            raise self._misfit(
-                "shape", path, f"is {shape_of(found)}, but should be {due(expected)}"
-            )
+            raise self._unlike("shape", value, expected, path, self.notation.shape_of(found.shape))
         return shaped
 
     def _sequence(self, found: Any, expected: Any, path: Path, labels: Sequence[Any]) -> Any:
@@ -197,15 +208,18 @@ class _Walk:
         if self.leniency.any_length and isinstance(expected, list):
             expected, labels = [*expected, *expected[-1:] * len(found)][: len(found)], ()
         if len(found) != len(expected):
-            problem = f"has {len(found)} items, but should have {len(expected)}"
-            raise self._misfit("shape", path, problem)
+            problem = f"has {counted(len(found), 'item')}, but should have {len(expected)}"
+            raise self._misfit("shape", path, problem, (found, expected))
         keys = labels or range(len(expected))
         triples = zip(found, expected, keys, strict=True)
         return type(expected)(self.fit(item, right, (*path, key)) for item, right, key in triples)
 
     def _same_keys(self, word: str, found: Any, expected: Any, path: Path) -> None:
         def listed(keys: list[Any]) -> str:
-            shown = [*map(brief, keys[:3]), *[f"{len(keys) - 3} more"] * (len(keys) > 3)]
+            shown = [
+                *map(self.notation.brief, keys[:3]),
+                *[f"{len(keys) - 3} more"] * (len(keys) > 3),
+            ]
             return f"the {word}{'s' * (len(keys) > 1)} {joined(shown)}"
 
         if lacking := [key for key in expected if key not in found]:

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from grader.judge.comparing import compare, errors, non_finite
+from grader.judge.notation import PYTHON, Notation
 from grader.judge.runs import Raised
 from grader.judge.shapes import Leaf, Leniency, Mismatch, fit
 from grader.judge.wording import number
@@ -49,16 +50,22 @@ class Verdict(Struct, frozen=True):
             shares = [
                 errors(found, right).max(initial=0)
                 / (abs(right[np.isfinite(right)]).max(initial=0) or 1)
-                for _, found, right, _ in self.arrays()
+                for _, found, right, *_ in self.arrays()
             ]
         return float(max(shares, default=0))
 
 
-def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any) -> list[Verdict]:
+def judge(
+    task: LoadedTask,
+    cases: CaseSet,
+    values: Sequence[Any],
+    solution: Any,
+    notation: Notation = PYTHON,
+) -> list[Verdict]:
     """A verdict for each case. `solution` has the functions that the task's objective uses."""
     with np.errstate(all="ignore"):
         pairs = zip(cases.cases, values, strict=True)
-        return [_verdict(task, case, value, solution) for case, value in pairs]
+        return [_verdict(task, case, value, solution, notation) for case, value in pairs]
 
 
 def leniency_of(task: LoadedTask, case: LoadedCase) -> Leniency:
@@ -66,18 +73,20 @@ def leniency_of(task: LoadedTask, case: LoadedCase) -> Leniency:
     return Leniency(declared.any_length, declared.any_orientation, case.frozen.is_form_only)
 
 
-def _verdict(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> Verdict:
+def _verdict(
+    task: LoadedTask, case: LoadedCase, value: Any, solution: Any, notation: Notation
+) -> Verdict:
     if isinstance(value, Raised):
         return Verdict(case, value, Mismatch("raised", (0,), value.message))
-    fitted = fit(value, case.expected, task.parts, leniency_of(task, case))
+    fitted = fit(value, case.expected, task.parts, leniency_of(task, case), notation)
     if isinstance(fitted, Mismatch):
         return Verdict(case, value, fitted)
     declared, (parts, leaves) = task.declared, fitted
     if case.frozen.is_form_only:
         return Verdict(case, value, None, parts, leaves)
     if declared.objective is None and declared.check is None:
-        return Verdict(case, value, compare(leaves, case, task.parts), parts, leaves)
-    mismatch = non_finite(leaves, task.parts)
+        return Verdict(case, value, compare(leaves, case, task.parts, notation), parts, leaves)
+    mismatch = non_finite(leaves, task.parts, notation)
     gap = _gap(declared.objective, solution, parts, case) if declared.objective else None
     if mismatch is None and gap and not gap.reached <= gap.allowed:
         mismatch = Mismatch("gap", (0,), _shortfall(gap, case.optimum))

@@ -38,16 +38,19 @@ class Image(Struct, frozen=True):
 
 
 class Figure(Struct, frozen=True):
-    """A picture of the task's first public case, for the student's result and the expected one.
+    """A picture of the student's result and the expected one, for the first public case that fails.
 
-    `draw(result, *arguments)` gets a result of the right shape with finite values. It is
-    also tried on a result of another length, and may raise then.
+    `draw(result, *arguments)` gets a result of the right shape with finite values. It must draw
+    the task's first case. It may raise or return nothing for another case, which is then passed
+    over, and for a result of another length.
     """
 
     title: str
     draw: Callable[..., Sequence[Series | Image]]
     y_range: tuple[float, float] | None = None
     """By default, the axes fit the expected picture."""
+    x_label: str = ""
+    y_label: str = ""
 
 
 class Objective(Struct, frozen=True):

@@ -10,10 +10,11 @@ from grader import __version__
 from grader.backends.languages import open_session
 from grader.backends.session import CannotGradeError
 from grader.errors import GraderError
-from grader.judge.figures import plot
+from grader.judge.figures import plots_of
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.probes import probed
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result
@@ -94,6 +95,8 @@ def _grade(
             raise CannotGradeError(Hold.FILES, reason)
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
+        if not only:
+            result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
     for attempt in runner.counted.values():
@@ -103,11 +106,7 @@ def _grade(
         environment=Environment(
             __version__, language, session.versions, sandbox.level, sandbox.proven
         ),
-        plots=tuple(
-            plot(attempt.task, figure, attempt.phases[0].verdicts[0])
-            for attempt in runner.attempts.values()
-            if (figure := attempt.task.declared.figure)
-        ),
+        plots=tuple(plots_of(runner.attempts, result.tasks)),
     )
 
     # An older copy that earns less changes nothing. Between equals, any difference counts.

@@ -10,6 +10,7 @@ from grader.judge.verdicts import judge
 from grader.judge.wording import joined
 from grader.lab.fixtures import Interface
 from grader.lab.loaded import CaseSet, LoadedLab, LoadedTask
+from grader.pipeline.stops import without_stopping_groups
 from grader.results import TaskResult
 from grader.submission.layout import Layout
 
@@ -62,8 +63,20 @@ class TaskRunner(ABC):
             run = Run([reason] * len(cases.cases))
         else:
             run = self.session.run(task.name, cases.calls, task.declared.seconds)
+            if cases is task.hidden and run.stopped_at is not None:
+                run = without_stopping_groups(self.session, attempt, cases, run)
         functions = self.objective_functions() if task.objective_uses else None
-        attempt.phases.append(Phase(run, judge(task, cases, run.results, functions)))
+        phase = Phase(run, judge(task, cases, run.results, functions, self.session.notation))
+        if cases is task.public and self._is_empty(task) and len(phase.failing) == len(cases.cases):
+            run = Run([Raised("missing", "it is not written yet")] * len(cases.cases))
+            phase = Phase(run, judge(task, cases, run.results, None))
+        attempt.phases.append(phase)
+
+    def _is_empty(self, task: LoadedTask) -> bool:
+        """Whether a function's body is `pass`. A class may well have one such method."""
+        chosen = self.layout.definitions.get(task.name)
+        is_class = self.interface.kinds.get(task.name) == "class"
+        return chosen is not None and chosen.definition.is_stub and not is_class
 
     def reason_not_to_run(self, attempt: Attempt) -> Raised | None:
         if attempt.task.name not in self.layout.definitions:
@@ -76,7 +89,7 @@ class TaskRunner(ABC):
 
     def own_result(self, attempt: Attempt) -> TaskResult:
         """The result with no regard to other tasks."""
-        return task_result(attempt, attempt.task.parameters(self.interface))
+        return task_result(attempt, attempt.task.parameters(self.interface), self.session.notation)
 
     def replaceable(self, attempt: Attempt) -> list[str]:
         """The tasks whose right versions do not give this one away.

@@ -15,8 +15,7 @@ KNOWN_ERRORS = (
     KnownError(
         "syntax_error",
         "^syntax error",
-        "The file cannot be read. Look at this line and the one before it for an unclosed bracket "
-        "or quote, and check that every if, for and function has its end.",
+        "Octave cannot read the code. The slip is on the line that is shown or before it.",
     ),
     KnownError(
         "matrix_power",
@@ -26,25 +25,25 @@ KNOWN_ERRORS = (
     KnownError(
         "matrix_product_shapes",
         r"operator \*: nonconformant arguments \(op1 is (\w+), op2 is \1\)",
-        r"* is the matrix product, and both sides are \1. Write .* to multiply element by element, "
-        "or transpose one side with ' for an inner product.",
+        r"* is the matrix product, which does not fit two sides of size \1. The product element by "
+        "element is .*, and ' transposes.",
     ),
     KnownError(
         "matrix_product_shapes",
         r"operator \*: nonconformant arguments \(op1 is (\w+), op2 is (\w+)\)",
         r"A matrix product needs as many columns on the left as rows on the right, but here \1 "
-        r"meets \2. Check the order and the transposes, or write .* for element by element.",
+        r"meets \2.",
     ),
     KnownError(
         "division_shapes",
         r"operator [/\\]: nonconformant arguments",
-        r"A \\ b solves A*x = b, and b / A solves x*A = b. To divide element by element, write ./.",
+        r"The sizes do not fit. A \\ b solves A*x = b, b / A solves x*A = b, and ./ divides element "
+        "by element.",
     ),
     KnownError(
         "assignment_shapes",
         r"^=: nonconformant arguments|A\(I,J,...\) = X: dimensions mismatch|A\(I\) = X: X must",
-        "The right side does not have the size of the place that it is stored in. To keep vectors "
-        "of several lengths, use a cell array: models{i} = w.",
+        "The right side does not have the size of the place that it is stored in.",
     ),
     KnownError(
         "elementwise_shapes",
@@ -61,24 +60,23 @@ KNOWN_ERRORS = (
     KnownError(
         "index_zero",
         r"\((?:_,)*0(?:,_)*\): (?:out of bound|subscripts must)",
-        "Indices start at 1 in MATLAB. What belongs to the power or the degree k has index k+1.",
+        "An index is 0 here, but indices start at 1 in MATLAB.",
     ),
     KnownError(
         "not_an_integer",
         "subscripts must be|conversion of .* to (?:int|octave_idx_type)",
-        "An index or a size must be a positive whole number. Check that a value is not used where "
-        "its position is due, and that * is written out: a(b) is indexing.",
+        "An index or a size must be a positive whole number, and here it is something else.",
     ),
     KnownError(
         "index_out_of_range",
         "out of bound",
-        "The index is past the end. A vector of n elements has the indices 1 to n, and "
+        "The index is outside the array. A vector of n elements has the indices 1 to n, and "
         "A(i, j) is row i, column j.",
     ),
     KnownError(
         "not_square",
         "must be a square matrix",
-        "Only a square matrix has an inverse. Check which product is being inverted.",
+        "This operation needs a square matrix, and is given another. size() shows what it is.",
     ),
     KnownError(
         "wrong_brackets",
@@ -90,8 +88,7 @@ KNOWN_ERRORS = (
     KnownError(
         "wrong_outputs",
         "called with too many outputs|element number \\d+ undefined in return list",
-        "More results are asked for than the function gives. It must set all its outputs, and "
-        "list them in its first line as the template does.",
+        "More outputs are asked for than the function gives.",
     ),
     KnownError(
         "wrong_arguments",
@@ -102,12 +99,12 @@ KNOWN_ERRORS = (
     KnownError(
         "endless_recursion",
         "max_recursion_depth exceeded",
-        "A function calls itself without end. Check that it does not use its own name by mistake.",
+        "Calls nest deeper than Octave allows, as when a function keeps calling itself.",
     ),
     KnownError(
         "asks_for_input",
         r"^(\w+)\(\) was called, but nobody",
-        r"Graded functions get all they need as arguments. Remove the call to \1.",
+        r"Graded code cannot ask for input. Remove the call to \1.",
     ),
     KnownError(
         "exits",
@@ -248,19 +245,19 @@ def _undefined(name: str, place: UnitLine, *, is_matlabs: bool) -> Cause:
         )
     return Cause(
         "undefined_name",
-        f"Nothing is named {name} here. Check its spelling and its capitals; a function sees only "
-        "its own arguments and variables, and a helper's file must be handed in too.",
+        f"Nothing is named {name} when this line runs. A function sees only its own arguments and "
+        "variables, and the functions that were handed in or given.",
     )
 
 
 def _unset(name: str, function: MatlabFunction, place: UnitLine) -> Cause:
     if not function.calls.isdisjoint({"clear", "clearvars"}):
-        advice = f"clear removes a function's arguments and variables, {name} too. Delete it."
+        advice = f"{name} has no value here. This function uses clear, which removes variables."
         return Cause("cleared_variable", advice)
     # For an output, Octave names the last line that ran.
     is_read = place.line > function.line and name in WORD.findall(place.frame().code.split("%")[0])
     if name in function.outputs and not is_read:
         advice = f"{function.name} ends without setting its output {name}. Assign it: {name} = …"
         return Cause("missing_return", advice)
-    advice = f"{name} has no value here. Check that it is set on every path before this line."
+    advice = f"{name} has no value when this line runs."
     return Cause("unassigned_variable", advice)

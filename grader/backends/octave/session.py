@@ -13,6 +13,8 @@ from grader.backends.octave.parsing import outline, parse
 from grader.backends.octave.program import MatlabProgram
 from grader.backends.octave.rules import first_breach
 from grader.backends.session import CannotGradeError, out_of_memory, stopped
+from grader.judge.matlab_notation import MATLAB
+from grader.judge.notation import Notation
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LabOutline
 from grader.results import Hold
@@ -35,6 +37,8 @@ BOOT = (
 
 
 class OctaveSession:
+    notation: Notation = MATLAB
+
     def __init__(self, submission: Submission, lab: LabOutline, sandbox: Sandbox) -> None:
         self.notes: list[str] = []
         self._submission, self._lab, self._sandbox = submission, lab, sandbox

@@ -1,4 +1,4 @@
-"""Python's and numpy's common errors, in a teaching assistant's words."""
+"""What Python's and numpy's common errors mean. None guesses how the code came to raise it."""
 
 from grader.backends.python.worker import old_numpy
 from grader.backends.session import KnownError
@@ -8,71 +8,65 @@ KNOWN_ERRORS = (
     KnownError(
         "array_where_number_is_due",
         "converted to Python scalars|setting an array element with a sequence",
-        "A whole array stands where one number is due. float(), the math module and a single cell "
-        "each take one number; numpy's own functions take arrays.",
+        "An array or a list stands where one number is due.",
     ),
     KnownError(
         "syntax_error",
         r"^(SyntaxError|IndentationError|TabError)",
-        "Python cannot read a line. Look at it and at the one before for a missing bracket, "
-        "colon or quote, and for uneven indentation.",
+        "Python cannot read the code. It names the line where it noticed, and the slip is on that "
+        "line or before it.",
     ),
     KnownError(
         "matrix_product_shapes",
-        "matmul: Input operand|not aligned",
+        r"matmul: Input operand \d has a mismatch|shapes .* not aligned",
         "The sizes in a matrix product do not fit: the left factor needs as many columns as the "
-        "right one has rows. Print both shapes, and check the order and the transposes.",
+        "right one has rows. Print both shapes.",
     ),
     KnownError(
         "elementwise_shapes",
         "could not be broadcast|could not broadcast|non-broadcastable",
-        "Two arrays of different shapes meet element by element. Print both shapes. Remember that "
-        "* is not the matrix product (@ is), and that (N,) is not the column (N, 1).",
+        "Arrays meet element by element, or one is stored in another, and their shapes do not fit.",
     ),
     KnownError(
         "not_square",
         "must be square|expected square matrix",
-        "Only a square matrix can be inverted or solved with. Check which matrix the formula "
-        "inverts.",
+        "This operation needs a square matrix, and is given another. Print its shape.",
     ),
     KnownError(
         "singular_matrix",
         "[Ss]ingular matrix",
-        "The matrix being inverted is singular. Check how it is built: the order of its factors, "
-        "and columns that repeat or stay zero.",
+        "The matrix here is singular: it has no inverse. Print it.",
     ),
     KnownError(
         "empty_array",
         "with size 0|empty sequence|zero-size array|iterable argument is empty",
-        "An array or a list is empty here, so it has no element to take. Find out for which "
-        "inputs that happens.",
+        "An array or a list is empty here, so it has no element to take.",
     ),
     KnownError(
-        "axis_squeezed_away",
+        "number_as_array",
         "unsized object|iteration over a 0-d|is 0-dimensional|'numpy.float64' has no len",
-        "This is a single number, not an array. Squeezing drops every axis of length 1, also one "
-        "that was needed.",
+        "A single number is used as if it were an array.",
     ),
     KnownError(
         "division_by_zero",
-        "^ZeroDivisionError",
-        "The divisor is 0 for this call. Check what the formula divides by.",
+        "^ZeroDivisionError: .*by zero",
+        "The divisor is 0 in this call.",
     ),
     KnownError(
         "list_as_array",
-        "'(list|tuple)' object has no attribute|multiply sequence|operand.*'(list|tuple)'",
-        "A plain list or tuple is used as if it were an array or a number. Check what this value "
-        "is: a function may return several, and np.array turns a list into an array.",
+        r"'(list|tuple)' object has no attribute '(?:shape|size|ndim|T|dot|sum|mean|reshape)'"
+        r"|operand type.* for (?:[-*/@]|unary).*'(list|tuple)'",
+        r"A value here is a plain \1\2, which lacks this operation of a numpy array.",
     ),
     KnownError(
         "cannot_reshape",
         "cannot reshape array|must match exactly|same number of dimensions",
-        "The pieces do not add up to the shape that is asked for. Print their shapes.",
+        "The sizes here do not make up the shape that is asked for. Print the shapes.",
     ),
     KnownError(
         "index_out_of_range",
-        "^IndexError: .*(out of bounds|out of range)",
-        "An index runs past the end. Positions go from 0 to the length minus 1.",
+        "^IndexError: (?!Replacement).*(out of bounds|out of range)",
+        "An index is outside its array or list. Positions go from 0 to the length minus 1.",
     ),
     KnownError(
         "too_many_indices",
@@ -86,35 +80,33 @@ KNOWN_ERRORS = (
     ),
     KnownError(
         "shape_not_a_tuple",
-        r"Cannot interpret '\d+' as a data type",
-        "A shape is one argument: write np.zeros((rows, columns)), with both pairs of brackets.",
+        r"Cannot interpret '(\d+)' as a data type",
+        r"The number \1 stands where numpy takes a type. A shape is one argument: (rows, columns).",
     ),
     KnownError(
         "caret_is_not_a_power",
         r"bitwise_xor|operand type\(s\) for \^",
-        "In Python ^ is not a power. Use **.",
+        "In Python ^ is the exclusive or of integers. A power is written **.",
     ),
     KnownError(
         "unpacking",
         "values to unpack|cannot unpack non-iterable (?!NoneType)",
-        "The number of names on the left differs from the number of values on the right. Check "
-        "what the called function returns.",
+        "The number of names differs from the number of values that are unpacked into them.",
     ),
     KnownError(
         "none_used",
         "NoneType",
-        "A value is None here. A function without return gives None, and so does a variable that "
-        "was set to None and never updated.",
+        "A value is None here. Find out which one, and where it was last set.",
     ),
     KnownError(
         "undefined_name",
         r"^NameError: name '(\w+)'",
-        r"\1 is not defined here. Check its spelling, and that this file imports it.",
+        r"Nothing is named \1 when this line runs.",
     ),
     KnownError(
         "unassigned_variable",
         "^UnboundLocalError",
-        "A variable is used before it has a value: the branch or loop that sets it did not run.",
+        "The function sets this variable somewhere, but it has no value yet when this line runs.",
     ),
     KnownError(
         "library_not_installed",
@@ -124,7 +116,7 @@ KNOWN_ERRORS = (
     KnownError(
         "module_called",
         "'module' object is not callable",
-        "This name is a module, not the function inside it. Write `from name import name`.",
+        "What is called here is a module, not a function inside it.",
     ),
     KnownError(
         "wrong_arguments",
@@ -135,12 +127,12 @@ KNOWN_ERRORS = (
     KnownError(
         "endless_recursion",
         "^RecursionError",
-        "A function keeps calling itself, directly or through another.",
+        "Calls nest deeper than Python allows, as when a function keeps calling itself.",
     ),
     KnownError(
         "asks_for_input",
         r"input\(\) was called",
-        "Graded functions get all they need as arguments. Remove the call to input().",
+        "Graded code cannot ask for input. Remove the call to input().",
     ),
     KnownError(
         "exits",

@@ -19,6 +19,7 @@ from grader.backends.python.worker import protocol
 from grader.backends.python.worker.protocol import Error, File, Form, Place, StandIn
 from grader.backends.rules import breach
 from grader.backends.session import CannotGradeError, explained, out_of_memory, stopped
+from grader.judge.notation import PYTHON
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LoadedLab
 from grader.lab.reference import stand_in_source
@@ -44,6 +45,8 @@ LIBRARY_CRASH = HoldReason(
 
 
 class PythonSession:
+    notation = PYTHON
+
     def __init__(self, submission: Submission, lab: LoadedLab, sandbox: Sandbox) -> None:
         self.notes: list[str] = []
         self.versions: dict[str, str] = {}
@@ -232,7 +235,7 @@ class PythonSession:
         is_private = any(each.declared.run and not each.is_variable for each in replaced)
         has_crashed = any(isinstance(r, Raised) and r.status == "error" for r in results)
         fits = not reply.bypassed_stand_in and not (is_private and has_crashed)
-        return Run(results, reply.outputs, reply.changes_arguments, stand_in_fits=fits)
+        return Run(results, reply.outputs, reply.changed_arguments, stand_in_fits=fits)
 
     def _definition_of(self, task: str) -> list[Place]:
         location = self._plan.locations[task]

@@ -34,8 +34,7 @@ ADVICE = (
     (
         "ragged_array",
         "inhomogeneous shape",
-        "An array is being built from pieces of different shapes, such as numbers mixed with "
-        "one-element arrays, or weight vectors of several lengths. Give the pieces one shape, or "
+        "An array is being built from pieces of different shapes. Give the pieces one shape, or "
         "keep them in a plain list.",
     ),
     (

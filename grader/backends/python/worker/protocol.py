@@ -166,7 +166,7 @@ class Called:
     values: list[Any]
     errors: dict[int, Error] = field(default_factory=dict)
     outputs: dict[int, str] = field(default_factory=dict)
-    changes_arguments: bool = False
+    changed_arguments: list[int] = field(default_factory=list)
     form: Form | None = None
     breach: Breach | None = None
     bypassed_stand_in: bool = False

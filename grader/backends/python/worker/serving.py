@@ -177,9 +177,18 @@ class Service:
                     break
             if self.console.text:
                 reply.outputs[self.case] = self.console.take()
-        reply.changes_arguments = 0 not in reply.errors and _contents(calls[0]) != before
+        if 0 not in reply.errors:
+            after = _contents(calls[0])
+            reply.changed_arguments = [n for n in before if after[n] != before[n]]
         return reply, b"".join(buffers)
 
 
-def _contents(arguments: list[Any]) -> list[bytes]:
-    return [each.tobytes() for each in arguments if isinstance(each, np.ndarray)]
+def _contents(arguments: list[Any]) -> dict[int, object]:
+    """A list's other items count by identity: comparing them could run the student's code."""
+    return {
+        position: each.tobytes()
+        if isinstance(each, np.ndarray)
+        else [item if type(item) in (int, float, str) else id(item) for item in each]
+        for position, each in enumerate(arguments)
+        if isinstance(each, (np.ndarray, list))
+    }
