@@ -22,11 +22,12 @@ def python_interface(folder: Path, lab: Lab) -> Interface:
             if not isinstance(node, IMPORTS)
         ]
         if not found:
+            remark = (
+                " (files in subfolders are not searched)" if any(folder.glob("*/**/*.py")) else ""
+            )
             raise GraderError(
                 f"{folder} (task {task.name}): no file defines this name; write it there, or "
-                "correct its name in lab.py"
-                + " (files in subfolders are not searched)"
-                * any(folder.glob("*/**/*.py"))
+                f"correct its name in lab.py{remark}"
             )
         functions = [each for each in found if isinstance(each[1], ast.FunctionDef | ast.ClassDef)]
         interface.files[task.name], node = (functions or found)[-1]

@@ -37,7 +37,7 @@ BODY = """\
 PROMPT, ANSWER_PROMPT = "# YOUR CODE HERE", "YOUR ANSWER HERE"
 REGION_MARK = re.compile(r"(BEGIN|END) (SOLUTION|MARK SCHEME|IGNORE)( NO PROMPT)?")
 LINE_MARK = re.compile(r"# ?(SOLUTION|SOLUTION NO PROMPT|IGNORE|BEGIN PROMPT|END PROMPT)\s*$")
-IGNORED_CELL = re.compile(r"\s*##? *ignore", re.IGNORECASE)
+IGNORED_CELL = re.compile(r"\s*(# *ignore|## *ignore *##) *(\n|$)", re.IGNORECASE)
 
 
 def python_stub(path: Path, interface: Interface, driven: Collection[str] = ()) -> str:

@@ -37,7 +37,7 @@ def breach(task: Task, name: str, frames: tuple[Frame, ...]) -> Raised:
         advice = f"This task must use {what}, whatever it returns. The handout lists its rules."
         return Raised("wrong", f"it never uses {what}", frames, "required_call_missing", advice)
     if name not in task.forbid:
-        what = "eval or exec, whose code cannot be checked against the rules"
+        what = f"{name}, whose code cannot be checked against the rules"
     advice = f"This task must be solved without {what}. The handout lists its rules."
     mistake = "forbidden_loop" if name == LOOPS else "forbidden_call"
     return Raised("wrong", f"it uses {what}", frames, mistake, advice)

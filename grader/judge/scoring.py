@@ -22,8 +22,8 @@ from grader.values.kinds import Table, shortened
 
 UNFIT_STAND_IN = HoldReason(
     Hold.STAND_IN,
-    "a task calls a wrong function in a way that the right version does not take, so one mistake "
-    "may have cost both: staff can read the code and set its points",
+    "a task uses a wrong function, or its cache, in a way that may not fit the right version, so "
+    "one mistake may have cost both: staff can read the code and set its points",
 )
 
 
@@ -49,6 +49,8 @@ class Attempt(Struct):
     phases: list[Phase]
     """Public, then hidden unless there are none or the public ones stopped the worker."""
     has_stand_ins: bool = False
+    may_be_unfit: bool = False
+    """Whether it may fail only because a stand-in keeps private data in another way."""
 
     def failed_groups(self) -> frozenset[str]:
         return frozenset(verdict.case.group for phase in self.phases for verdict in phase.failing)
@@ -80,13 +82,17 @@ class Attempt(Struct):
         firsts = (phase.run.results[0] for phase in self.phases)
         return any(isinstance(first, Raised) and first.status == status for first in firsts)
 
+    def gives_the_same_as(self, other: "Attempt") -> bool:
+        return _fingerprint(self.phases[0]) == _fingerprint(other.phases[0])
+
     def largest_error(self) -> float:
         verdicts = (verdict for phase in self.phases for verdict in phase.verdicts)
         return max(verdict.relative_error() for verdict in verdicts)
 
     def hold_reason(self) -> HoldReason | None:
         """Why the points may be too few: some group fails only for reasons that may be ours."""
-        if self.failed_groups() and not all(phase.run.stand_in_fits for phase in self.phases):
+        fits = not self.may_be_unfit and all(phase.run.stand_in_fits for phase in self.phases)
+        if self.failed_groups() and not fits:
             return UNFIT_STAND_IN
         failing = [
             (

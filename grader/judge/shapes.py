@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.judge.wording import brief, due, joined, kind_of, shape_of
 from grader.lab.loaded import Array
-from grader.values.kinds import MAX_ELEMENTS, Sparse, Table
+from grader.values.kinds import MAX_ELEMENTS, CellArray, Sparse, Table
 
 Kind = Literal["raised", "type", "shape", "finiteness", "values", "check", "gap"]
 Path = tuple[Any, ...]
@@ -57,7 +57,7 @@ def as_numbers(value: Any, *, may_be_complex: bool = False) -> Array | None:
         return None if array is None else array.T
     if isinstance(value, Sparse):
         value = value.toarray() if math.prod(value.shape) <= MAX_ELEMENTS else None
-    elif isinstance(value, SEQUENCES):
+    elif isinstance(value, SEQUENCES) and not isinstance(value, CellArray):
         try:
             value = np.array(value)
         except ValueError:

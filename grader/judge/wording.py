@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from grader.lab.loaded import Array
-from grader.values.kinds import Keywords, Opaque, SourceFunction, Sparse, Table
+from grader.values.kinds import CellArray, Keywords, Opaque, SourceFunction, Sparse, Table
 
 PREVIEW_ITEMS = 12
 
@@ -25,6 +25,8 @@ def kind_of(value: Any) -> str:
         return value.description
     if isinstance(value, np.ndarray):
         return "complex" if value.dtype.kind == "c" else shape_of(value)
+    if isinstance(value, CellArray):
+        return "a value of class cell"
     if isinstance(value, list | tuple | set):
         return f"a {type(value).__name__} of {len(value)} item{'s' * (len(value) != 1)}"
     if isinstance(value, Table):

@@ -32,6 +32,7 @@ from grader.syntax import (
 )
 
 END_CELL = "from grader.driving import end_cell; end_cell()"
+OTTER_CALL = re.compile(r"import otter$|grader ?= ?otter\.|grader\.(check|check_all|export)\(")
 
 
 def module_name(file: str) -> str:
@@ -39,10 +40,16 @@ def module_name(file: str) -> str:
 
 
 def notebook_cells(path: Path) -> list[Cell]:
+    """Without the cells that only call Otter."""
     try:
-        return list(read_cells(decode(path.read_bytes())))
+        return [cell for cell in read_cells(decode(path.read_bytes())) if not _is_otters(cell)]
     except msgspec.DecodeError as error:
         raise GraderError(f"{path} is not a whole notebook ({error}): save it again") from None
+
+
+def _is_otters(cell: Cell) -> bool:
+    code = [line for line in cell.text.split("\n") if line.strip() and not line.startswith("#")]
+    return cell.kind == "code" and bool(code) and all(map(OTTER_CALL.match, code))
 
 
 def reference_code(path: Path) -> Code:

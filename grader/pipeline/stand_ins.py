@@ -16,6 +16,7 @@ from grader.lab.reference import reference_values
 from grader.pipeline.tasks import TaskRunner, overwriting_hint
 from grader.results import Failure, TaskResult
 from grader.submission.layout import Layout
+from grader.syntax import mentioned_names
 
 # An error that its tolerance allows can grow by this factor in a caller's result.
 AMPLIFICATION = 1000
@@ -118,6 +119,9 @@ class CourseTaskRunner(TaskRunner):
         result = self.own_result(attempt)
         # A driver's task may keep private data, which a right version need not keep alike.
         is_private = any(self.attempts[name].task.declared.run for name in used)
+        is_own_fault = second.is_unwritten() or second.gives_the_same_as(attempt)
+        if not is_own_fault and self._shares_private_data(task, used):
+            self.counted[task.name].may_be_unfit = True
         conclusion = "" if is_private else ", so it has a fault of its own"
         note = (
             f"It also fails with a right {joined(used)}{conclusion}. "
@@ -137,6 +141,15 @@ class CourseTaskRunner(TaskRunner):
             failure=result.failure,
             regraded_with=tuple(used),
             staff=result.staff and replace(result.staff, fingerprint=None),
+        )
+
+    def _shares_private_data(self, task: LoadedTask, others: list[str]) -> bool:
+        """Whether the task's driver hands it what one of these made, such as a cache."""
+        mentioned = mentioned_names(compile(task.public.frozen.driver, "<driver>", "exec"))
+        return any(
+            self.attempts[name].task.declared.run and name.rpartition(".")[2] in mentioned
+            for name in others
+            if not self.attempts[name].task.is_variable
         )
 
 

@@ -27,6 +27,10 @@ class Opaque:
         self.description = description
 
 
+class CellArray(list[Any]):
+    """MATLAB's list. One cannot compute with it, so it never passes for numbers."""
+
+
 class Keywords(dict[str, Any]):
     """A call's keyword arguments. They come last in the list of its arguments."""
 

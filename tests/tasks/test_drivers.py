@@ -62,6 +62,18 @@ def test_a_crash_in_the_forward_pass_does_not_cost_the_backward_one(layers):
     assert task(result, "backward").regraded_with == ("forward",)
 
 
+def test_a_right_backward_pass_is_held_if_it_misreads_the_stand_ins_cache(layers):
+    files = layers.edited(
+        ("x @ w, (x, w)", "w @ x, (x, 2 * w)"), ("upstream @ w.T,", "upstream @ w.T / 2,")
+    )
+    assert layers.grade(files).hold == "stand_in"
+
+
+def test_a_backward_pass_that_is_as_wrong_with_any_cache_is_not_held(layers):
+    files = layers.edited(("x @ w, (", "2 * x @ w, ("), ("x.T @ upstream", "2 * x.T @ upstream"))
+    assert layers.grade(files).score == 3
+
+
 def test_a_wrong_method_gets_a_stand_in(neighbours):
     result = neighbours.grade_with("np.sqrt(", "-np.sqrt(")
     assert (statuses(result), result.score) == ({DISTANCES: "wrong"}, 1)

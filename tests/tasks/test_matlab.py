@@ -34,6 +34,7 @@ def test_a_wrong_use_of_the_handle_fails_and_shows_it(lab):
         ("area = (b - a) / n * trapz(y);", "forbidden_call"),
         ("g = @trapz; area = (b - a) / n * g(y);", "forbidden_call"),
         ("area = (b - a) / n * feval('trapz', y);", "forbidden_call"),
+        (f"eval('for k = 1:1, {AREA} end');", "forbidden_call"),
         (f"for k = 1:1, {AREA} end", "forbidden_loop"),
     ],
 )

@@ -40,6 +40,8 @@ STYLES = {
     ],
     "otter": [
         cell("# ASSIGNMENT CONFIG\nname: SECRET", "raw"),
+        cell("# SECRET\nimport otter\ngrader = otter.Notebook()"),
+        cell("grader.check('SECRET')"),
         cell("# BEGIN QUESTION\nname: SECRET", "raw"),
         cell("Triple it.", "markdown"),
         cell("# BEGIN SOLUTION", "raw"),
@@ -52,7 +54,7 @@ STYLES = {
         cell("# END TESTS", "raw"),
         cell("# END QUESTION", "raw"),
         cell("## Ignore ##\nprint('SECRET')"),
-        cell("assert triple(0) == 0"),
+        cell("# ignore the sign\nassert triple(0) == 0"),
     ],
 }
 

@@ -20,7 +20,7 @@ REFERENCE = """
 """
 TASKS = """
     Task("solve", forbid=["numpy.linalg.inv", "numpy.linalg.svd", "scipy"]),
-    Task("total", forbid=["loops", "numpy.ndarray.dot"]),
+    Task("total", forbid=["loops", "numpy.ndarray.dot", "numpy.mean"]),
     Task("running", require=["numpy.cumsum"]),
     Task("free", points=2),
 """
@@ -82,6 +82,7 @@ def test_a_helper_in_another_file_does_not_hide_a_call(lab):
         ("return sum([x for x in b])", "forbidden_loop"),
         ("return sum(x for x in b)", "forbidden_loop"),
         ("return b.dot(np.ones(3))", "forbidden_call"),
+        ("return 3 * b.mean()", "forbidden_call"),
     ],
 )
 def test_loops_and_methods(lab, body, mistake):

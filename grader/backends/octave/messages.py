@@ -18,7 +18,7 @@ from grader.results import Hold
 from grader.sandbox.inside.messages import MAX_BODY
 from grader.sandbox.watchdog import StopCause
 from grader.sandbox.worker import StoppedError, Worker
-from grader.values.kinds import Opaque, SourceFunction, Sparse, shortened
+from grader.values.kinds import CellArray, Opaque, SourceFunction, Sparse, shortened
 from grader.values.thawing import thaw
 
 MARK = b"@labgrader "
@@ -142,7 +142,7 @@ def _read_value(field: bytes) -> Any:
         return base64.b64decode(detail, validate=True).decode(errors="replace")
     if kind in (b"cell", b"struct"):
         lists = [list(map(_read_value, base64.b64decode(each).split())) for each in (detail, *data)]
-        return lists[0] if kind == b"cell" else dict(zip(*lists, strict=True))
+        return CellArray(lists[0]) if kind == b"cell" else dict(zip(*lists, strict=True))
     if kind == b"other":
         return Opaque(f"a value of class {read_text(detail)[:60]}")
     shape = tuple(map(int, detail[:200].split(b"x")[:-1]))

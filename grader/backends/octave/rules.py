@@ -13,7 +13,9 @@ from grader.results import Frame
 
 LOOP_WORDS = {"for", "parfor", "while", "do"}
 OPERATORS = {"\\": "mldivide"}
-CALL_BY_NAME = {"feval", "str2func", "builtin", "cellfun", "arrayfun", "eval", "evalc"}
+UNCHECKED = ("eval", "evalc", "evalin")
+"""The code that these run cannot be read, so a task that forbids anything forbids them too."""
+CALL_BY_NAME = {"feval", "str2func", "builtin", "cellfun", "arrayfun", *UNCHECKED}
 """In a statement with one of these, the words in strings are calls too."""
 
 
@@ -36,7 +38,7 @@ def first_breach(
                 if name in program.units and name not in seen:
                     seen.add(name)
                     waiting.append(name)
-    for name in task.forbid:
+    for name in (*task.forbid, *UNCHECKED) if task.forbid else ():
         # A helper file of that name is the student's own function.
         if name in uses and name not in program.helpers and is_matlab_name(name, lab):
             return breach(task, name, (uses[name],))

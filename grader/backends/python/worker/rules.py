@@ -139,7 +139,12 @@ def _is_meant(name: str, function: Any, is_method: bool) -> bool:
         return is_assigned or getattr(function, "__qualname__", None) == name
     if not isinstance(target, ModuleType):
         unbound = getattr(type(function.__self__), function.__name__, None) if is_method else None
-        return target is function or target is unbound
+        is_array_method = is_method and isinstance(function.__self__, np.ndarray)
+        return (
+            target is function
+            or target is unbound
+            or (is_array_method and name == f"numpy.{function.__name__}")
+        )
     if isinstance(function, type) and issubclass(function, BaseException):
         return False
     module = getattr(type(function.__self__) if is_method else function, "__module__", None)
