@@ -130,6 +130,8 @@ class TaskResult(Struct, frozen=True):
     """The dependencies that were replaced by right versions."""
     staff: StaffNotes | None = None
     location: Location | None = None
+    is_form_only: bool = False
+    """Whether it passed on its type and shape alone, since a check has no values to compare."""
 
     @property
     def first_failure(self) -> Failure | None:

@@ -65,23 +65,28 @@ def _with_difference(
     plot: Plot, yours: Sequence[Series | Image], expected: Sequence[Series | Image]
 ) -> Plot:
     """On axes of its own it shows what is too small, or too large, for the picture itself."""
-    differences: list[Series | Image] = []
-    for found, right in zip(yours, expected, strict=False):
-        if isinstance(found, Image) and isinstance(right, Image):
-            if np.shape(found.values) == np.shape(right.values):
-                distance = abs(np.subtract(found.values, right.values, dtype=float))
-                if 0 < (largest := distance.max(initial=0)) < np.inf:
-                    differences.append(Image(distance / largest, f"black 0, white {largest:.2g}"))
-        elif isinstance(found, Series) and isinstance(right, Series):
-            if np.array_equal(found.x, right.x) and not np.array_equal(found.y, right.y, True):
-                y = np.subtract(np.ravel(found.y), np.ravel(right.y), dtype=float)
-                differences.append(replace(found, y=y.clip(-LARGEST, LARGEST)))
+    differences = [each for each in map(_difference, yours, expected) if each]
     heights = [np.ravel(each.y) for each in differences if isinstance(each, Series)]
     return replace(
         plot,
         difference=tuple(map(_mark, differences)),
         difference_range=_range([*heights, np.zeros(1)]),
     )
+
+
+def _difference(found: Series | Image, right: Series | Image) -> Series | Image | None:
+    if isinstance(found, Series) and isinstance(right, Series):
+        if not np.array_equal(found.x, right.x) or np.array_equal(found.y, right.y, equal_nan=True):
+            return None
+        heights = np.subtract(np.ravel(found.y), np.ravel(right.y), dtype=float)
+        return replace(found, y=heights.clip(-LARGEST, LARGEST))
+    if not isinstance(found, Image) or not isinstance(right, Image):
+        return None
+    if np.shape(found.values) != np.shape(right.values):
+        return None
+    distance = abs(np.subtract(found.values, right.values, dtype=float))
+    largest = distance.max(initial=0)
+    return Image(distance / largest, f"black is 0, white {largest:.2g}") if largest else None
 
 
 def _of_other_length(verdict: Verdict) -> list[Array] | None:

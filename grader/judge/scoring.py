@@ -131,7 +131,9 @@ def task_result(attempt: Attempt, parameters: Sequence[str], notation: Notation)
     task, (public, *rest) = attempt.task, attempt.phases
     is_form_only = any(verdict.case.frozen.is_form_only for verdict in public.verdicts)
     if not attempt.failed_groups():
-        return scored(attempt, "passed", note=FORM_ONLY if is_form_only and not rest else None)
+        if is_form_only and not rest:
+            return scored(attempt, "passed", note=FORM_ONLY, is_form_only=True)
+        return scored(attempt, "passed")
     phase = public if public.failing else rest[0]
     failure = failure_of(task, parameters, phase.run, phase.verdicts, notation)
     raised = phase.shown.value if isinstance(phase.shown.value, Raised) else None

@@ -32,10 +32,12 @@ def grade_submission(
     *,
     only: Collection[str] = (),
     observe: Callable[[Attempt], None] = lambda attempt: None,
+    explains: bool = True,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
-    Authors' tools can grade `only` some tasks, and `observe` the evidence for each.
+    Authors' tools can grade `only` some tasks, and `observe` the evidence for each. Without
+    `explains`, no further calls are made for the sake of feedback.
     """
     ungraded = Result(
         lab=lab.name,
@@ -48,7 +50,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, explains=explains)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -67,6 +69,8 @@ def _grade(
     tasks: Sequence[LoadedTask],
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
+    *,
+    explains: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
     interface = lab.interfaces[language]
@@ -95,7 +99,7 @@ def _grade(
             raise CannotGradeError(Hold.FILES, reason)
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
-        if not only:
+        if explains:
             result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]

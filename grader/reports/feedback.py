@@ -1,32 +1,15 @@
 """What a student is told about a result, and in which order. Every report only formats this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grader.reports.evidence import Evidence, Excerpt, Line, evidence_of, excerpt_of, how_to_rerun
+from grader.reports.figures import FigureFeedback, figure_of
 from grader.reports.wording import OUTCOME_WORDS, STATUS_WORDS, points, sentence
-from grader.results import Failure, Plot, Result, Status, TaskResult
+from grader.results import Result, Status, TaskResult
+from grader.syntax import reachable
 
 NOT_A_ZERO = "This is not a zero: the instructor decides."
-
-
-class Evidence(NamedTuple):
-    """A failing call."""
-
-    call: str
-    arguments: list[str]
-    frames: list[tuple[str, str]]
-    """The place and the code of each of the student's lines in the traceback."""
-    problem: str
-    output: str
-
-    def lines(self, *, is_brief: bool = False) -> Iterator[str]:
-        yield from filter(None, [self.call])
-        yield from () if is_brief else (f"  {argument}" for argument in self.arguments)
-        yield from (f"{place}: {code}" for place, code in self.frames[-2 if is_brief else 0 :])
-        yield self.problem
-        if self.output and not is_brief:
-            yield "It printed:"
-            yield from (f"  {line}" for line in self.output.splitlines())
 
 
 class GroupFeedback(NamedTuple):
@@ -40,22 +23,37 @@ class TaskFeedback(NamedTuple):
     status: Status
     points: str
     advice: str
-    """The one thing that is most worth reading. It is also among the remarks or the evidence."""
+    """The one thing that is most worth reading. It is also among the lines."""
     remarks: list[str]
+    waiting: str | None
+    """Says how many points of other tasks cannot be checked until this one passes."""
+    excerpt: Excerpt | None
     evidence: Evidence | None
+    rerun: str | None
     hidden_evidence: Evidence | None
-    """Only for a record that was not redacted."""
+    edit: str | None
+    """These two only for a record that was not redacted."""
     groups: list[GroupFeedback]
+    figures: list[FigureFeedback]
 
     @property
     def status_word(self) -> str:
         return STATUS_WORDS[self.status]
 
-    def lines(self, *, is_brief: bool = False) -> Iterator[str]:
-        """The remarks and the evidence, for reports that are plain text."""
-        yield from self.remarks
+    def details(self, *, is_brief: bool = False) -> Iterator[Line]:
+        """For reports that are plain text."""
+        yield from map(Line, self.remarks)
+        yield from self.excerpt.lines(is_brief=is_brief) if self.excerpt else ()
+        if self.edit:
+            yield Line("For staff only, the change that makes every public case pass:")
+            yield from (Line(line, "code") for line in self.edit.splitlines())
         if evidence := self.evidence or self.hidden_evidence:
             yield from evidence.lines(is_brief=is_brief)
+        yield from map(Line, filter(None, (self.waiting, self.rerun)))
+
+    def lines(self, *, is_brief: bool = False) -> Iterator[str]:
+        details = self.details(is_brief=is_brief)
+        return (line.text if line.kind == "prose" else f"  {line.text}" for line in details)
 
 
 class Feedback(NamedTuple):
@@ -75,18 +73,20 @@ class Feedback(NamedTuple):
     adjustments: list[str]
     tasks: list[TaskFeedback]
     notes: list[str]
-    plots: list[Plot]
     environment: str
+    language: str
 
 
 def feedback_for(result: Result) -> Feedback:
     """The text of a result's report. It shows all that the record holds, so redact that first."""
-    tasks = list(map(task_feedback, result.tasks))
+    tasks = [task_feedback(task, result) for task in result.tasks]
     failing = [task for task in tasks if task.status != "passed"]
     is_public_only = result.cases == "public"
     praise = "Every task passes."
     if is_public_only:
         praise = "Every task passes its public cases. Grading adds hidden cases of the same kinds."
+        if any(task.is_form_only for task in result.tasks):
+            praise = "Every task passes what can be checked here. Grading checks more."
     earned = _share(result.earned, sum(task.max_score for task in result.tasks))
     zero_rule = (
         "The zero-point rule applies: a changed name, or code outside the marked places, gets 0. "
@@ -108,7 +108,6 @@ def feedback_for(result: Result) -> Feedback:
         adjustments=[adjustment.text for adjustment in result.adjustments],
         tasks=tasks,
         notes=list(result.notes),
-        plots=list(result.plots),
         environment=", ".join(
             [
                 f"labgrader {environment.grader}",
@@ -116,38 +115,49 @@ def feedback_for(result: Result) -> Feedback:
                 f"confinement: {environment.confinement}",
             ]
         ),
+        language=environment.language,
     )
 
 
-def task_feedback(task: TaskResult) -> TaskFeedback:
-    evidence = _evidence(task.failure) if task.failure else None
+def task_feedback(task: TaskResult, result: Result) -> TaskFeedback:
+    evidence = evidence_of(task.failure, task.location) if task.failure else None
+    excerpt = excerpt_of(task.location) if task.location else None
     hidden = task.staff.hidden_failure if task.staff else None
+    is_repairable = task.location is not None and task.location.kind == "repair"
+    repair = next(excerpt.lines()).text if excerpt and is_repairable else None
+    problem = evidence.problem if evidence else ""
     return TaskFeedback(
         name=task.name,
         status=task.status,
         points=_share(task.score, task.max_score),
-        advice=task.hint or task.note or (evidence.problem if evidence else ""),
+        advice=task.hint or repair or task.note or task.pattern or problem,
         remarks=[remark for remark in (task.hint, task.pattern, task.note) if remark],
+        waiting=_waiting(task, result.tasks),
+        excerpt=excerpt,
         evidence=evidence,
-        hidden_evidence=_evidence(hidden) if hidden else None,
+        rerun=how_to_rerun(task, result.environment.language),
+        hidden_evidence=evidence_of(hidden) if hidden else None,
+        edit=task.staff.edit if task.staff else None,
         groups=[
             GroupFeedback(group.name, group.passed, _share(group.score, group.max_score))
             for group in task.groups
         ],
+        figures=[figure_of(plot) for plot in result.plots if plot.task == task.name],
     )
 
 
-def _evidence(failure: Failure) -> Evidence:
-    return Evidence(
-        failure.call,
-        [f"{name} = {values}" for name, values in failure.arguments.items()],
-        [
-            (f"{frame.place}, in {frame.function}" if frame.function else frame.place, frame.code)
-            for frame in failure.traceback
-        ],
-        sentence(failure.problem),
-        failure.output,
+def _waiting(task: TaskResult, tasks: Sequence[TaskResult]) -> str | None:
+    if task.status == "blocked":
+        return None
+    blocked = {each.name: each for each in tasks if each.blocked_by}
+    waiting = reachable(
+        [task.name], lambda name: [each for each in blocked if name in blocked[each].blocked_by]
     )
+    lost = sum(each.max_score - each.score for name, each in blocked.items() if name in waiting)
+    if not lost:
+        return None
+    amount = "1 more point waits" if points(lost) == "1" else f"{points(lost)} more points wait"
+    return f"{amount} on this fix. In grading, the tasks that need it get a right version."
 
 
 def _share(score: float, maximum: float) -> str:

@@ -23,9 +23,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     pages.filters.update(points=wording.points, sentence=wording.sentence)
-    pages.globals.update(
-        STATUS_WORDS=wording.STATUS_WORDS, plot_axes=axes.axes_of, plot_positions=axes.positions
-    )
+    pages.globals.update(STATUS_WORDS=wording.STATUS_WORDS, plot_positions=axes.positions)
     return pages
 
 

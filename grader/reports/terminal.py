@@ -37,19 +37,42 @@ def _lines(feedback: Feedback) -> Iterator[str]:
     first = next(iter(feedback.to_fix), None)
     if first:
         yield _wrapped(f"{first.name}: {first.advice}")
+        yield from map(_wrapped, filter(None, [first.waiting]))
     yield from (style(_wrapped(line, lines=2), dim=True) for line in feedback.adjustments)
     if feedback.tasks:
         yield ""
         name_width = max(len(task.name) for task in feedback.tasks)
         yield from (_row(task, name_width, has_advice=task is not first) for task in feedback.tasks)
-    if first and (details := [line for line in first.lines(is_brief=True) if line != first.advice]):
+    if first and (details := list(_details(first, feedback.language))):
         yield ""
-        yield from (_wrapped(line, "  ", 2) for line in details)
+        yield from details
     if sum(task.status not in ("missing", "blocked") for task in feedback.to_fix) > 1:
         more = "The next task is explained once this one passes. --html FILE shows all."
         yield style(more, dim=True)
     for note in feedback.notes[:MAX_NOTES]:
         yield style(_wrapped(f"Note: {note}", lines=2), dim=True)
+
+
+def _details(task: TaskFeedback, language: str) -> Iterator[str]:
+    for line in task.details(is_brief=True):
+        if line.kind == "values":
+            code = _pasteable(inert(line.text), " ..." if language == "matlab" else "")
+            yield style(code, fg="cyan")
+        elif line.kind != "prose":
+            yield style(f"  {inert(line.text)}"[: _width()], bold=line.kind == "marked" or None)
+        elif line.text not in (task.advice, task.waiting):
+            yield _wrapped(line.text, lines=3)
+
+
+def _pasteable(code: str, continuation: str) -> str:
+    """A line with text in it is left to the terminal, since a break would change the text."""
+    if "'" in code or '"' in code:
+        return code
+    room = _width() - len(continuation)
+    pieces = textwrap.wrap(
+        code, room, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    return f"{continuation}\n".join(pieces)
 
 
 def _headline(feedback: Feedback) -> str:

@@ -107,7 +107,7 @@ def test_a_hang_costs_one_task_and_one_limit(lab, spawning, starting, monkeypatc
         ("fgetl(stdin);", "timeout", "waited"),
         ("z = ones(2e4);", "error", "memory limit of 1024 MB"),
         ("builtin('quit');", "error", "ended the whole program"),
-        ("[w, trainErr, valErr] = deal({1}); return", "wrong", "class cell"),
+        ("[w, trainErr, valErr] = deal({1}); return", "wrong", "a cell array of 1 item"),
         ("[w, trainErr, valErr] = deal(sparse(1e5, 1e5)); return", "wrong", "huge"),
     ],
 )

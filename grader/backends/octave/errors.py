@@ -37,8 +37,8 @@ KNOWN_ERRORS = (
     KnownError(
         "division_shapes",
         r"operator [/\\]: nonconformant arguments",
-        r"The sizes do not fit. A \\ b solves A*x = b, b / A solves x*A = b, and ./ divides element "
-        "by element.",
+        r"The sizes do not fit. A \\ b solves A*x = b, b / A solves x*A = b, and ./ divides "
+        "element by element.",
     ),
     KnownError(
         "assignment_shapes",

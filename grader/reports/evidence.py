@@ -1,0 +1,134 @@
+"""What a report shows of one fault: the student's lines, and the failing call."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from grader.reports.wording import sentence
+from grader.results import Comparison, Failure, Location, TaskResult
+
+MAX_BRIEF_LINES = 4
+MAX_BRIEF_LETTERS = 700
+STATEMENTS = {
+    "repair": "a small change on the marked line makes every public case pass",
+    "crash": "the error comes from the marked line",
+    "loop": "the marked loop was still running at the time limit",
+}
+TWO_CHANGES = "small changes on the marked lines make every public case pass"
+LineKind = Literal["prose", "code", "marked", "values"]
+
+
+class Line(NamedTuple):
+    """Of a report that is plain text."""
+
+    text: str
+    kind: LineKind = "prose"
+
+
+class Excerpt(NamedTuple):
+    """The student's own code around a fault."""
+
+    statement: str
+    advice: str
+    code: list[tuple[int, str, bool]]
+    """Each line with its number, and whether it is marked."""
+
+    def lines(self, *, is_brief: bool = False) -> Iterator[Line]:
+        yield Line(f"{self.statement} {self.advice}".strip())
+        width = max((len(str(number)) for number, _, _ in self.code), default=0)
+        marked = [number for number, _, is_marked in self.code if is_marked]
+        for number, code, is_marked in self.code:
+            if not is_brief or any(abs(number - each) <= 1 for each in marked):
+                text = f"{'>' if is_marked else ' '} {number:{width}} | {code}".rstrip()
+                yield Line(text, "marked" if is_marked else "code")
+
+
+class Evidence(NamedTuple):
+    """A failing call."""
+
+    call: str
+    arguments: list[str]
+    """The statements that come before it."""
+    lab_code: str
+    frames: list[tuple[str, str]]
+    """The place and the code of each of the student's lines in the traceback."""
+    problem: str
+    output: str
+    comparison: Comparison | None
+    is_shortened: bool
+
+    def lines(self, *, is_brief: bool = False) -> Iterator[Line]:
+        if self.call:
+            yield Line("A failing call:")
+        if not is_brief or sum(map(len, self.arguments)) <= MAX_BRIEF_LETTERS:
+            for argument in self.arguments:
+                yield from _lines(_on_one_line(argument) if is_brief else argument, "values")
+        yield from _lines(self.call, "values")
+        if self.output:
+            yield Line("It printed:")
+            yield from _lines(self.output, "code", is_brief=is_brief)
+        for place, code in self.frames[-2 if is_brief else 0 :]:
+            yield Line(f"{place}: {code}")
+        yield Line(self.problem)
+        if self.comparison:
+            yield from _lines(
+                _after("yours:    ", self.comparison.yours), "values", is_brief=is_brief
+            )
+            yield from _lines(
+                _after("expected: ", self.comparison.expected), "values", is_brief=is_brief
+            )
+
+
+def _after(start: str, code: str) -> str:
+    """Keeps the rows of a matrix under each other."""
+    return start + code.replace("\n", "\n" + " " * len(start))
+
+
+def _on_one_line(code: str) -> str:
+    return " ".join(map(str.strip, code.splitlines()))
+
+
+def _lines(text: str, kind: LineKind, *, is_brief: bool = False) -> Iterator[Line]:
+    lines = text.splitlines()
+    if is_brief and len(lines) > MAX_BRIEF_LINES + 1:
+        lines = [*lines[:MAX_BRIEF_LINES], f"[{len(lines) - MAX_BRIEF_LINES} more lines]"]
+    return (Line(line, kind) for line in lines)
+
+
+def excerpt_of(location: Location) -> Excerpt:
+    has_two = location.kind == "repair" and len(location.marked) > 1
+    place = location.place or f"{location.file}, line {location.line}"
+    return Excerpt(
+        f"{place}: {TWO_CHANGES if has_two else STATEMENTS[location.kind]}.",
+        sentence(location.advice) if location.advice else "",
+        [(number, code.expandtabs(4), number in location.marked) for number, code in location.code],
+    )
+
+
+def evidence_of(failure: Failure, location: Location | None = None) -> Evidence:
+    """A traceback is left out where the `location` says as much, or more."""
+    frames = failure.traceback
+    if location and location.code:
+        is_repeated = [frame.place for frame in frames] == [location.place]
+        frames = () if is_repeated or location.kind == "loop" else frames
+    return Evidence(
+        failure.call,
+        # A function that goes by its own name needs no statement.
+        [_after(f"{name} = ", code) for name, code in failure.arguments.items() if code != name],
+        failure.lab_code,
+        [
+            (f"{frame.place}, in {frame.function}" if frame.function else frame.place, frame.code)
+            for frame in frames
+        ],
+        sentence(failure.problem),
+        failure.output,
+        failure.comparison,
+        failure.is_shortened,
+    )
+
+
+def how_to_rerun(task: TaskResult, language: str) -> str | None:
+    if task.failure is None or task.failure.case is None or not task.failure.call:
+        return None
+    if language == "matlab":
+        return f"`grader debug {task.name}` prints this call whole, to paste into MATLAB."
+    return f"Step through it with `grader debug {task.name}`, or get it from `grader.case`."
