@@ -50,6 +50,8 @@ class Frame(Struct, frozen=True):
     place: str
     function: str
     code: str
+    file: str = ""
+    line: int = 0
 
 
 class Failure(Struct, frozen=True):
@@ -69,7 +71,7 @@ class Location(Struct, frozen=True):
     line: int
     place: str = ""
     """The file and line in words, with the cell for a notebook."""
-    kind: Literal["repair", "crash", "loop"] = "repair"
+    kind: Literal["repair", "crash", "loop", "rule"] = "repair"
     """For "repair", a small change on the marked lines makes every public case pass."""
     advice: str = ""
     """The kind of thing to look at, never the fix."""

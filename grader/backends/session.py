@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from enum import Enum, auto
+from typing import Any, NamedTuple, Protocol
 
+from grader.edits.variants import Topic
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LabOutline
 from grader.results import Frame, Hold, HoldReason
@@ -11,6 +13,7 @@ from grader.sandbox.watchdog import StopCause, memory_stop
 from grader.sandbox.worker import StoppedError
 from grader.submission.layout import Layout
 from grader.submission.outline import Outline
+from grader.submission.sources import Source
 
 
 class CannotGradeError(Exception):
@@ -19,6 +22,40 @@ class CannotGradeError(Exception):
     def __init__(self, hold: Hold, reason: str) -> None:
         super().__init__(reason)
         self.hold_reason = HoldReason(hold, reason)
+
+
+class Failed(Enum):
+    """In place of the value of a call of edited code."""
+
+    RAISED = auto()
+    UNFINISHED = auto()
+
+
+class MadeEdit(NamedTuple):
+    file: str
+    line: int
+    topic: Topic
+
+
+class Editor(Protocol):
+    """Tries small edits of one task's code. Raises `StoppedError` if they end its worker.
+
+    An edit is its position in the last list, and `after` has the edits that were made before it.
+    """
+
+    steps: int
+    """How many all calls have taken so far. Unlike time, that is the same on every machine."""
+
+    def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
+        """The number of edits that may mend a failing call, and its steps if it finishes."""
+
+    def try_edits(
+        self, after: list[int], edits: Sequence[int | None], calls: Calls, steps: int, budget: int
+    ) -> list[list[Any]]:
+        """Each edit's results, until `budget` steps are used. Equal values are one object."""
+
+    def describe(self, edits: list[int]) -> tuple[list[MadeEdit], str]:
+        """Where the edits are, and the lines that they change."""
 
 
 class Session(Protocol):
@@ -40,6 +77,9 @@ class Session(Protocol):
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run: ...
 
+    def editor(self, task: str) -> Editor | None:
+        """In a new worker, which has seen no hidden input and has no stand-in."""
+
     def close(self) -> None: ...
 
 
@@ -56,6 +96,10 @@ def explained(message: str, frames: tuple[Frame, ...], table: Iterable[KnownErro
         if match := re.search(known.pattern, message):
             return Raised("error", message, frames, known.name, match.expand(known.advice))
     return Raised("error", message, frames)
+
+
+def frame_at(source: Source, line: int, function: str = "") -> Frame:
+    return Frame(source.place(line), function[:80], source.code(line), source.path, line)
 
 
 def out_of_memory(lab: LabOutline, frames: tuple[Frame, ...] = ()) -> Raised:

@@ -18,6 +18,8 @@ class Raised(Struct, frozen=True):
     advice: str | None = None
     hold_reason: HoldReason | None = None
     """Set where the grader's side may be to blame, not the student."""
+    is_in_loop: bool = False
+    """For a timeout: whether the last frame is a loop that was still running."""
 
 
 class Run(Struct, frozen=True):

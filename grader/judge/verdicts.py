@@ -61,6 +61,11 @@ def judge(task: LoadedTask, cases: CaseSet, values: Sequence[Any], solution: Any
         return [_verdict(task, case, value, solution) for case, value in pairs]
 
 
+def judge_case(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> Verdict:
+    with np.errstate(all="ignore"):
+        return _verdict(task, case, value, solution)
+
+
 def leniency_of(task: LoadedTask, case: LoadedCase) -> Leniency:
     declared = task.declared
     return Leniency(declared.any_length, declared.any_orientation, case.frozen.is_form_only)

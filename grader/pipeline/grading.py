@@ -14,6 +14,7 @@ from grader.judge.figures import plot
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.locating import located
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result
@@ -30,11 +31,13 @@ def grade_submission(
     sandbox: Sandbox,
     *,
     only: Collection[str] = (),
+    locates: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
-    Authors' tools can grade `only` some tasks, and `observe` the evidence for each.
+    Authors' tools can grade `only` some tasks, `observe` the evidence for each, and save the time
+    that it takes to locate faults.
     """
     ungraded = Result(
         lab=lab.name,
@@ -47,7 +50,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, locates=locates)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -66,6 +69,8 @@ def _grade(
     tasks: Sequence[LoadedTask],
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
+    *,
+    locates: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
     interface = lab.interfaces[language]
@@ -96,6 +101,8 @@ def _grade(
         result = graded(runner)
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
+        if locates and not result.full_marks:
+            result = _with_locations(result, runner, submission, is_last_run=not others)
     for attempt in runner.counted.values():
         observe(attempt)
     result = replace(
@@ -122,6 +129,14 @@ def _grade(
         if hold_reason := attempt.hold_reason():
             return _held(result, hold_reason)
     return result
+
+
+def _with_locations(
+    result: Result, runner: TaskRunner, submission: Submission, *, is_last_run: bool
+) -> Result:
+    if not is_last_run:
+        runner.session.use(runner.layout)
+    return replace(result, tasks=tuple(located(each, runner, submission) for each in result.tasks))
 
 
 def _held(result: Result, why: HoldReason) -> Result:

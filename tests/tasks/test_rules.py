@@ -124,7 +124,9 @@ def test_a_loop_in_a_method_costs_that_method_only(example):
 def test_a_kit_lists_the_rules_and_its_check_applies_them(lab):
     folder, files = lab.kit()
     handout = files["handout.html"].decode()
-    assert "<code>total</code> must not use loops, <code>numpy.ndarray.dot</code>." in handout
+    assert (
+        "<code>total</code> must not use loops, <code>numpy.ndarray.dot</code>, <code>" in handout
+    )
     assert "<code>running</code> must use <code>numpy.cumsum</code>." in handout
     student = lab.submission(lab.edited((SOLVE, "return np.linalg.inv(a) @ b")))
     done = run_grader("check", student, "--course", folder)

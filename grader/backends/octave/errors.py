@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grader.backends.octave.messages import OctaveError
 from grader.backends.octave.parsing import NOT_WRITTEN, WORD, MatlabFunction
 from grader.backends.octave.program import Unit
-from grader.backends.session import KnownError, explained
+from grader.backends.session import KnownError, explained, frame_at
 from grader.judge.runs import Raised
 from grader.results import Frame, Hold, HoldReason
 
@@ -167,7 +167,7 @@ class UnitLine(NamedTuple):
 
     def frame(self) -> Frame:
         source, name = self.unit.source, self.function.name if self.function else ""
-        return Frame(source.place(self.line), name[:80], source.code(self.line))
+        return frame_at(source, self.line, name)
 
 
 def explain(problem: OctaveError, task: str, units: Mapping[str, Unit]) -> Raised:

@@ -6,6 +6,7 @@ from grader.backends.octave.parsing import WORD, MatlabFunction
 from grader.backends.octave.program import MatlabProgram
 from grader.backends.octave.statements import is_name
 from grader.backends.rules import LOOPS, breach, is_matlab_name
+from grader.backends.session import frame_at
 from grader.judge.runs import Raised
 from grader.lab.declaration import Task
 from grader.lab.loaded import LabOutline
@@ -33,8 +34,7 @@ def first_breach(
         for function in unit.functions:
             for name, line in _uses(function):
                 if name not in local:
-                    frame = Frame(unit.source.place(line), function.name, unit.source.code(line))
-                    uses.setdefault(name, frame)
+                    uses.setdefault(name, frame_at(unit.source, line, function.name))
                 if name in program.units and name not in seen:
                     seen.add(name)
                     waiting.append(name)
@@ -45,8 +45,7 @@ def first_breach(
     for name in task.require:
         if name not in uses and is_matlab_name(name, lab):
             unit = program.units[task.name]
-            line = unit.lines[0]
-            return breach(task, name, (Frame(unit.source.place(line), "", unit.source.code(line)),))
+            return breach(task, name, (frame_at(unit.source, unit.lines[0]),))
     return None
 
 

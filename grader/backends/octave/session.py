@@ -89,6 +89,9 @@ class OctaveSession:
             return Run([stopped(error, self._lab)] * count, stopped_at=len(outcomes) % count)
         return self._read_run(task, outcomes)
 
+    def editor(self, task: str) -> None:
+        """MATLAB code is not edited."""
+
     def close(self) -> None:
         if self._worker:
             self._worker.close()

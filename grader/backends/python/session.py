@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
+from grader.backends.python.editor import PythonEditor
 from grader.backends.python.errors import KNOWN_ERRORS
 from grader.backends.python.holds import Surroundings, hold_reason_for
 from grader.backends.python.imports import import_plan
@@ -18,7 +19,7 @@ from grader.backends.python.program import python_program
 from grader.backends.python.worker import protocol
 from grader.backends.python.worker.protocol import Error, File, Form, Place, StandIn
 from grader.backends.rules import breach
-from grader.backends.session import CannotGradeError, explained, out_of_memory, stopped
+from grader.backends.session import CannotGradeError, explained, frame_at, out_of_memory, stopped
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LoadedLab
 from grader.lab.reference import stand_in_source
@@ -142,6 +143,11 @@ class PythonSession:
         except StoppedError as error:
             return self._stopped_run(error, count)
 
+    def editor(self, task: str) -> PythonEditor:
+        self.close()
+        self._plan, self._data = replace(self._plan, stand_ins={}), self._lab.data
+        return PythonEditor(self._loaded(), task, self._tasks[task].declared.seconds)
+
     def close(self) -> None:
         if self._worker:
             self._worker.close()
@@ -243,6 +249,7 @@ class PythonSession:
         with contextlib.suppress(*GARBLED):
             where = msgspec.json.decode(error.last_reply, type=protocol.Interrupted)
         raised = stopped(error, self._lab, self._frames(where.frames))
+        raised = structs.replace(raised, is_in_loop=where.is_in_loop)
         packages = {name.partition(".")[0] for name in self._imported}
         if error.cause is StopCause.CRASH and packages - sys.stdlib_module_names - {"numpy"}:
             message = f"{error}, perhaps at the memory limit of {self._lab.memory_mb} MB"
@@ -275,7 +282,7 @@ class PythonSession:
 
     def _frames(self, places: list[Place]) -> tuple[Frame, ...]:
         return tuple(
-            Frame(source.place(line), function[:80].replace("<module>", ""), source.code(line))
+            frame_at(source, line, function.replace("<module>", ""))
             for path, line, function in places[-8:]
             if (source := self._submission.sources.get(path))
         )

@@ -276,7 +276,7 @@ class Importer:
             if self.plan.runs_needed_only or not names.is_quick(node):
                 self.announce(statement.place)
             has_hooks = self.rules and not path.startswith(GIVEN)
-            exec(with_hooks(statement) if has_hooks else statement.code, namespace)
+            exec(with_hooks(node, path) if has_hooks else statement.code, namespace)
         except BaseException as exception:
             error = describe(exception, self)
             self.load_errors.append(error)

@@ -174,8 +174,70 @@ class Called:
 
 
 @dataclass
+class ListEdits:
+    """List the edits to a task's code, likeliest first. The body holds a call that fails."""
+
+    task: str
+    after: list[int]
+    """The edits to make first. Each is a position in the list that followed those before it."""
+    steps: int
+    seconds: float
+    """These two limit each call."""
+
+
+@dataclass
+class Listed:
+    count: int
+    steps: int | None
+    """What the call took, if it finished."""
+
+
+@dataclass
+class TryEdits:
+    """Make each of these edits in turn, and make the calls that the body holds."""
+
+    edits: list[int | None]
+    """None is the code as it stands."""
+    after: list[int]
+    steps: int
+    seconds: float
+    budget: int
+    """Once it has taken this many steps in all, the worker replies with what it has."""
+
+
+FAILED, UNFINISHED = -1, -2
+
+
+@dataclass
+class Tried:
+    outcomes: list[list[int]]
+    """For each edit and call: a position in `values`, `FAILED` or `UNFINISHED`."""
+    values: list[Any] = field(default_factory=list)
+    steps: int = 0
+
+
+@dataclass
+class DescribeEdits:
+    edits: list[int]
+
+
+class MadeEdit(NamedTuple):
+    path: str
+    line: int
+    topic: str
+
+
+@dataclass
+class Described:
+    edits: list[MadeEdit]
+    difference: str
+
+
+@dataclass
 class Interrupted:
     """In place of any reply, from a worker that is about to be killed for passing a limit."""
 
     frames: list[Place] = field(default_factory=list)
     case: int = 0
+    is_in_loop: bool = False
+    """Whether the last frame's line is that of a loop which was still running."""

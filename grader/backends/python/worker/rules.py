@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.backends.python.worker.parsing import FLAGS, Statement
+from grader.backends.python.worker.parsing import FLAGS
 from grader.backends.python.worker.protocol import Breach, TaskPlan
 
 LOOPS = "loops"
@@ -29,10 +29,10 @@ UNCHECKED = {"eval": eval, "exec": exec}
 CALLED, PASSED, LOOPED = "__rule_called__", "__rule_passed__", "__rule_looped__"
 
 
-def with_hooks(statement: Statement) -> CodeType:
-    module = ast.Module([copy.deepcopy(statement.node)], [])
+def with_hooks(statement: ast.stmt, path: str) -> CodeType:
+    module = ast.Module([copy.deepcopy(statement)], [])
     ast.fix_missing_locations(_Hooks().visit(module))
-    code: CodeType = compile(module, statement.code.co_filename, "exec", FLAGS, True)
+    code: CodeType = compile(module, path, "exec", FLAGS, True)
     return code
 
 
@@ -81,6 +81,11 @@ class Rules:
         """What a task has not reached yet cannot be missed in it."""
         unused = [name for name in self._tasks[task].require if (task, name) not in self._used]
         return self._breaches.get(task) or (Breach(unused[0]) if unused and has_finished else None)
+
+    def forget(self, task: str) -> None:
+        """For when the task's code has changed."""
+        self._breaches.pop(task, None)
+        self._used = {use for use in self._used if use[0] != task}
 
     def _looped(self, value: Any) -> Any:
         if self._active:

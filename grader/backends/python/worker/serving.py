@@ -21,8 +21,11 @@ from grader.backends.python.worker import console, libraries, names, old_numpy, 
 from grader.backends.python.worker.calling import Driver, callable_for
 from grader.backends.python.worker.failures import describe, own_frames
 from grader.backends.python.worker.loading import Importer
+from grader.backends.python.worker.loops import Loop, report_loop
+from grader.backends.python.worker.metering import refuse_outside_effects
 from grader.backends.python.worker.outline import outline
 from grader.backends.python.worker.stand_ins import Replacement, form_of
+from grader.backends.python.worker.trying import Trials
 from grader.sandbox.inside import messages
 from grader.values.freezing import freeze
 from grader.values.kinds import call
@@ -43,6 +46,7 @@ class Service:
         self.importer = Importer()
         self.drivers: dict[str, Driver] = {}
         self.case = 0
+        self.trials: Trials | None = None
         if hasattr(signal, "SIGUSR1"):
             signal.signal(signal.SIGUSR1, self._say_where)
 
@@ -66,6 +70,12 @@ class Service:
             self._reply(self._prepare(request))
         elif isinstance(request, protocol.Load):
             self._reply(self._load())
+        elif isinstance(request, protocol.ListEdits):
+            self._reply(self._trials_of(request).list_edits(request, *pickle.loads(body)))
+        elif isinstance(request, protocol.TryEdits) and self.trials:
+            self._reply(*self.trials.try_edits(request, pickle.loads(body)))
+        elif isinstance(request, protocol.DescribeEdits) and self.trials:
+            self._reply(self.trials.describe(request))
 
     def _reply(self, reply: object, body: bytes = b"") -> None:
         head = messages.reply_head(reply)
@@ -80,9 +90,15 @@ class Service:
 
     def _say_where(self, number: int, frame: FrameType | None) -> None:
         """The grader asks this just before it kills a worker that is over a limit."""
-        frames = own_frames(reversed(list(traceback.walk_stack(frame))), self.importer)
-        self._reply(protocol.Interrupted(frames, self.case))
-        exit_now(1)
+
+        def report(loop: Loop | None) -> NoReturn:
+            stack = list(traceback.walk_stack(loop.frame if loop else frame))
+            stack[:1] = [(loop.frame, loop.node.lineno)] if loop else stack[:1]
+            frames = own_frames(reversed(stack), self.importer)
+            self._reply(protocol.Interrupted(frames, self.case, is_in_loop=bool(loop)))
+            exit_now(1)
+
+        report_loop(frame, self.importer, report)
 
     def _outline_files(self, request: protocol.OutlineFiles) -> protocol.Outlined:
         self.importer.files.update(request.files)
@@ -139,8 +155,7 @@ class Service:
         replacements = self.importer.replacements.values()
         for replacement in replacements:
             replacement.was_bypassed = False
-        others = driver.other_entries(task, self.importer.plan.tasks[task].kind) if driver else ()
-        with rules.watching([task], others) if rules else contextlib.nullcontext():
+        with rules.watching([task], self._exempt(task)) if rules else contextlib.nullcontext():
             reply, body = self._call_each(
                 callable_for(task, self.importer, driver), calls, request.parts
             )
@@ -148,6 +163,18 @@ class Service:
         if rules and task not in self.importer.replacements:
             reply.breach = rules.breach(task, has_finished=not reply.errors)
         return reply, body
+
+    def _exempt(self, task: str) -> set[str]:
+        driver = self.drivers.get(task)
+        return driver.other_entries(task, self.importer.plan.tasks[task].kind) if driver else set()
+
+    def _trials_of(self, request: protocol.ListEdits) -> Trials:
+        if self.trials is None:
+            refuse_outside_effects()
+            task = request.task
+            function = callable_for(task, self.importer, self.drivers.get(task))
+            self.trials = Trials(task, function, self.importer, self._exempt(task))
+        return self.trials
 
     def _call_each(
         self, function: Callable[..., Any], calls: list[list[Any]], parts: int

@@ -1,0 +1,53 @@
+"""The grader's end of trying edits. `grader.backends.python.worker.trying` is the other."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from grader.backends.python.worker import protocol
+from grader.backends.session import Failed, MadeEdit
+from grader.edits.variants import Topic
+from grader.lab.loaded import Calls
+from grader.sandbox.worker import Worker
+from grader.values.thawing import thaw
+
+FAILURES = {protocol.FAILED: Failed.RAISED, protocol.UNFINISHED: Failed.UNFINISHED}
+CALL_SHARE = 1 / 4
+"""Of the task's time limit, for one call. Right code makes all its calls within that limit."""
+REQUEST_SECONDS = 20
+MAX_DIFFERENCE = 2000
+
+
+class PythonEditor:
+    def __init__(self, worker: Worker, task: str, seconds: float) -> None:
+        self.steps = 0
+        self._worker, self._task, self._seconds = worker, task, seconds * CALL_SHARE
+
+    def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
+        with self._worker.limited(REQUEST_SECONDS):
+            request = protocol.ListEdits(self._task, after, steps, self._seconds)
+            self._worker.send(request, call.pickled)
+            reply = self._worker.receive(protocol.Listed)[0]
+        return reply.count, reply.steps
+
+    def try_edits(
+        self, after: list[int], edits: Sequence[int | None], calls: Calls, steps: int, budget: int
+    ) -> list[list[Any]]:
+        with self._worker.limited(REQUEST_SECONDS):
+            request = protocol.TryEdits(list(edits), after, steps, self._seconds, budget)
+            self._worker.send(request, calls.pickled)
+            reply, body = self._worker.receive(protocol.Tried)
+            lengths = {len(outcomes) for outcomes in reply.outcomes}
+            if lengths != {len(calls.arguments)} or len(reply.outcomes) > len(edits):
+                raise ValueError("one outcome is due for each edit and call")
+            load = io.BytesIO(body).read
+            values = FAILURES | dict(enumerate(thaw(value, load) for value in reply.values))
+            self.steps += max(reply.steps, 0)
+            return [[values[number] for number in outcomes] for outcomes in reply.outcomes]
+
+    def describe(self, edits: list[int]) -> tuple[list[MadeEdit], str]:
+        with self._worker.limited(REQUEST_SECONDS):
+            self._worker.send(protocol.DescribeEdits(edits))
+            reply = self._worker.receive(protocol.Described)[0]
+            made = [MadeEdit(path, line, Topic[topic]) for path, line, topic in reply.edits]
+        return made[: len(edits)], reply.difference[:MAX_DIFFERENCE]
