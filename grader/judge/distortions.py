@@ -114,7 +114,8 @@ def of_values(parameters: Sequence[str], samples: Sequence[Part]) -> Iterator[Di
         yield Distortion("argument_returned", hint, partial(_is_argument, argument))
         yield from _factors(name, value, argument)
     cut = "is the right value without its fraction."
-    yield Distortion("cut_to_integers", cut, _is_cut)
+    if any((abs(part.expected - part.expected.round()) > part.allowed).any() for part in samples):
+        yield Distortion("cut_to_integers", cut, _is_cut)
     for digits in range(9):
         places = counted(digits, "decimal place") if digits else "a whole number"
         hint = f"is the right value rounded to {places}."
@@ -164,7 +165,9 @@ def _of_length(size: Callable[[int], float], argument: Any) -> float:
 
 def _is_cut(part: Part) -> bool:
     """Rounding may leave a whole number just below itself, so either side of that counts."""
-    return any(part.equals(np.trunc(part.expected + side * part.allowed)) for side in (0, -1, 1))
+    found = in_shape(part.found, part.expected.shape)
+    cuts = [np.trunc(part.expected + side * part.allowed) for side in (-1, 1)]
+    return found is not None and bool(((found == cuts[0]) | (found == cuts[1])).all())
 
 
 def _is_rounded(digits: int, part: Part) -> bool:
@@ -178,4 +181,7 @@ def _is_single_precision(part: Part) -> bool:
 
 
 def _is_argument(argument: Callable[[Part], Any], part: Part) -> bool:
-    return np.array_equal(part.found, argument(part))
+    given = np.asarray(argument(part))
+    return (shaped := in_shape(given, part.found.shape)) is not None and bool(
+        (shaped == part.found).all()
+    )

@@ -27,16 +27,21 @@ def wrong_entries(
         return None
     name = place(names, path, notation)
     failing = [(each, _leaf_at(each, path)) for each in public if each.mismatch]
-    for words in _regions_that_are(wrong):
-        if all(other and _is_within(_wrong(each, other), words) for each, other in failing):
-            is_shared = sum(1 for each, other in failing if other and _wrong(each, other).any()) > 1
-            scope = "In every public case that fails" if is_shared else "In this call"
-            return f"{scope}, {name} is right except for {words}."
+    masks = [_wrong(each, other) for each, other in failing if other]
+    if len(masks) == len(failing) and sum(mask.any() for mask in masks) > 1:
+        for words in _regions_that_are(wrong):
+            if all(_is_within(mask, words) for mask in masks):
+                return f"In every public case that fails, {name} is right except for {words}."
+    if wrong.sum() == 1:  # the problem's own sentence names it
+        return None
     if factor := _common_factor(shown, leaf):
         return f"In this call, {name} is {factor} times the right value."
     if region := next(_regions_that_are(wrong), None):
         return f"In this call, {name} is right except for {region}."
-    if 1 < wrong.sum() <= min(MAX_LISTED, wrong.size / 2):
+    if start := _wrong_from(wrong):
+        first = index_in(leaf, np.unravel_index(start, wrong.shape), notation)
+        return f"In this call, {name} is wrong from {first} on, and right before that."
+    if wrong.sum() <= min(MAX_LISTED, wrong.size / 2):
         places = [index_in(leaf, position, notation) for position in np.argwhere(wrong).tolist()]
         return f"In this call, {name} is right except at {joined(places)}."
     return None
@@ -80,6 +85,12 @@ def _regions_that_are(wrong: NDArray[np.bool_]) -> Iterator[str]:
 def _is_within(wrong: NDArray[np.bool_], words: str) -> bool:
     region = _regions(wrong.shape).get(words)
     return region is not None and not (wrong.ravel() & ~region.ravel()).any()
+
+
+def _wrong_from(wrong: NDArray[np.bool_]) -> int | None:
+    """The position in a vector at which right entries end, as where an iteration goes astray."""
+    start = int(wrong.argmax())
+    return start if wrong.size == max(wrong.shape) and wrong.ravel()[start:].all() else None
 
 
 def _common_factor(verdict: Verdict, leaf: Leaf) -> str | None:

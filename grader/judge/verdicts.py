@@ -68,6 +68,11 @@ def judge(
         return [_verdict(task, case, value, solution, notation) for case, value in pairs]
 
 
+def judge_case(task: LoadedTask, case: LoadedCase, value: Any, solution: Any) -> Verdict:
+    with np.errstate(all="ignore"):
+        return _verdict(task, case, value, solution, PYTHON)
+
+
 def leniency_of(task: LoadedTask, case: LoadedCase) -> Leniency:
     declared = task.declared
     return Leniency(declared.any_length, declared.any_orientation, case.frozen.is_form_only)

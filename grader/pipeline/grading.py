@@ -14,6 +14,7 @@ from grader.judge.figures import plots_of
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.locating import located
 from grader.pipeline.probes import probed
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
@@ -31,13 +32,13 @@ def grade_submission(
     sandbox: Sandbox,
     *,
     only: Collection[str] = (),
+    locates: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
-    explains: bool = True,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
-    Authors' tools can grade `only` some tasks, and `observe` the evidence for each. Without
-    `explains`, no further calls are made for the sake of feedback.
+    Authors' tools can grade `only` some tasks, `observe` the evidence for each, and save the time
+    that it takes to locate faults.
     """
     ungraded = Result(
         lab=lab.name,
@@ -50,7 +51,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe, explains=explains)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, locates=locates)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -70,7 +71,7 @@ def _grade(
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
     *,
-    explains: bool,
+    locates: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
     interface = lab.interfaces[language]
@@ -99,10 +100,12 @@ def _grade(
             raise CannotGradeError(Hold.FILES, reason)
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
-        if explains:
+        if locates:
             result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
+        if locates and not result.full_marks:
+            result = _with_locations(result, runner, submission, is_last_run=not others)
     for attempt in runner.counted.values():
         observe(attempt)
     result = replace(
@@ -125,6 +128,14 @@ def _grade(
         if hold_reason := attempt.hold_reason():
             return _held(result, hold_reason)
     return result
+
+
+def _with_locations(
+    result: Result, runner: TaskRunner, submission: Submission, *, is_last_run: bool
+) -> Result:
+    if not is_last_run:
+        runner.session.use(runner.layout)
+    return replace(result, tasks=tuple(located(each, runner, submission) for each in result.tasks))
 
 
 def _held(result: Result, why: HoldReason) -> Result:

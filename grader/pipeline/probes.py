@@ -47,9 +47,14 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
         if _is_right_alone(runner, task, public.shown.case):
             hint = AFTER_OTHER_CALLS_HINT
             return replace(result, mistake=AFTER_OTHER_CALLS, hint=hint, pattern=None)
-        if result.mistake is None and (unused := _without_effect(runner, task, public.shown.case)):
+        has_numbers = public.shown.parts is not None
+        if (
+            has_numbers
+            and not result.mistake
+            and (unused := _without_effect(runner, task, public.shown.case))
+        ):
             names = joined(unused, "or")
-            seen = f"With other values of {names}, it gave the same result on every public case."
+            seen = f"Changing {names} did not change the result in any public case."
             return replace(result, pattern=" ".join(filter(None, [seen, result.pattern])))
     return result
 
@@ -82,7 +87,10 @@ def _without_effect(runner: TaskRunner, task: LoadedTask, shown: LoadedCase) -> 
 
     data, unused = task.public.calls.data, []
     with contextlib.suppress(TimeoutError):  # one time limit is spent, not one an argument
-        for name in named_arguments(parameters, shown.arguments):
+        for name, value in named_arguments(parameters, shown.arguments).items():
+            # A driver's arrays often just set the scene, and rightly have no effect.
+            if not (task.is_plain_function or isinstance(value, int | float)):
+                continue
             if has_no_effect(name, [shown]) and has_no_effect(name, task.public.cases):
                 unused.append(name)
     return unused

@@ -10,8 +10,9 @@ MAX_BRIEF_LINES = 4
 MAX_BRIEF_LETTERS = 700
 STATEMENTS = {
     "repair": "a small change on the marked line makes every public case pass",
-    "crash": "the error comes from the marked line",
-    "loop": "the marked loop was still running at the time limit",
+    "crash": "the error comes from this line",
+    "loop": "this loop was still running at the time limit",
+    "rule": "this line breaks a rule of the task",
 }
 TWO_CHANGES = "small changes on the marked lines make every public case pass"
 LineKind = Literal["prose", "code", "marked", "values"]

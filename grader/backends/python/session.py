@@ -11,14 +11,15 @@ from pathlib import Path
 import msgspec
 from msgspec import structs
 
+from grader.backends.python.editor import PythonEditor
 from grader.backends.python.errors import KNOWN_ERRORS
 from grader.backends.python.holds import Surroundings, hold_reason_for
 from grader.backends.python.imports import import_plan
-from grader.backends.python.program import python_program
+from grader.backends.python.program import SERVICE, python_program
 from grader.backends.python.worker import protocol
 from grader.backends.python.worker.protocol import Error, File, Form, Place, StandIn
 from grader.backends.rules import breach
-from grader.backends.session import CannotGradeError, explained, out_of_memory, stopped
+from grader.backends.session import CannotGradeError, explained, frame_at, out_of_memory, stopped
 from grader.judge.notation import PYTHON
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LoadedLab
@@ -46,6 +47,7 @@ LIBRARY_CRASH = HoldReason(
 
 class PythonSession:
     notation = PYTHON
+    service = SERVICE
 
     def __init__(self, submission: Submission, lab: LoadedLab, sandbox: Sandbox) -> None:
         self.notes: list[str] = []
@@ -145,6 +147,11 @@ class PythonSession:
         except StoppedError as error:
             return self._stopped_run(error, count)
 
+    def editor(self, task: str) -> PythonEditor:
+        self.close()
+        self._plan, self._data = replace(self._plan, stand_ins={}), self._lab.data
+        return PythonEditor(self._loaded(), task, self._tasks[task].declared.seconds)
+
     def close(self) -> None:
         if self._worker:
             self._worker.close()
@@ -155,7 +162,9 @@ class PythonSession:
         libraries = [name for task in self._lab.tasks for name in task.public.frozen.libraries]
         has_variables = any(task.is_variable for task in self._lab.tasks)
         program = python_program(texts, libraries, has_variables=has_variables)
-        self._worker = self._sandbox.start(program, self._lab.memory_mb << 20)
+        self._worker = self._sandbox.start(
+            program._replace(service=self.service), self._lab.memory_mb << 20
+        )
         self._has_files = self._is_prepared = self._is_loaded = False
         return self._worker
 
@@ -246,6 +255,7 @@ class PythonSession:
         with contextlib.suppress(*GARBLED):
             where = msgspec.json.decode(error.last_reply, type=protocol.Interrupted)
         raised = stopped(error, self._lab, self._frames(where.frames))
+        raised = structs.replace(raised, is_in_loop=where.is_in_loop)
         packages = {name.partition(".")[0] for name in self._imported}
         if error.cause is StopCause.CRASH and packages - sys.stdlib_module_names - {"numpy"}:
             message = f"{error}, perhaps at the memory limit of {self._lab.memory_mb} MB"
@@ -278,7 +288,7 @@ class PythonSession:
 
     def _frames(self, places: list[Place]) -> tuple[Frame, ...]:
         return tuple(
-            Frame(source.place(line), function[:80].replace("<module>", ""), source.code(line))
+            frame_at(source, line, function.replace("<module>", ""))
             for path, line, function in places[-8:]
             if (source := self._submission.sources.get(path))
         )
