@@ -47,11 +47,12 @@ def changed(text, old, new):
     return text.replace(old, new, 1)
 
 
-def run_grader(*arguments, cwd=ROOT, env=None):
+def run_grader(*arguments, cwd=ROOT, env=None, typed=None):
     return subprocess.run(
         [sys.executable, "-m", "grader", *map(str, arguments)],
         cwd=cwd,
         env={**os.environ, "PYTHONUTF8": "1", "GRADER_DEBUG": "", **(env or {})},
+        input=typed,
         capture_output=True,
         encoding="utf-8",
         check=False,

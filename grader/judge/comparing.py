@@ -71,7 +71,8 @@ def _off(leaf: Leaf, names: Sequence[str], notation: Notation, error: Array, all
         pair, distance = list(map(bool, pair)), ""
     digits = 12 if error[worst] <= 1e-4 * abs(pair[1]) else 6
     found, expected = (notation.number(each, digits) for each in pair)
-    share = f"; {wrong.sum()} of {wrong.size} values are off" if wrong.size > 1 else ""
+    verb = "is" if wrong.sum() == 1 else "are"
+    share = f"; {wrong.sum()} of {wrong.size} values {verb} off" if wrong.size > 1 else ""
     return (
         f"{element(leaf, names, worst, notation)} is {found}, but should be "
         f"{expected}{distance if np.isfinite(error[worst]) else ''}{share}"

@@ -120,7 +120,7 @@ def of_values(parameters: Sequence[str], samples: Sequence[Part]) -> Iterator[Di
         places = counted(digits, "decimal place") if digits else "a whole number"
         hint = f"is the right value rounded to {places}."
         yield Distortion("rounded", hint, partial(_is_rounded, digits))
-    single = "has only the precision of a 32-bit number, which is about 7 digits."
+    single = "is right only to the 7 digits or so of a 32-bit number."
     yield Distortion("single_precision", single, _is_single_precision)
 
 
@@ -166,8 +166,8 @@ def _of_length(size: Callable[[int], float], argument: Any) -> float:
 def _is_cut(part: Part) -> bool:
     """Rounding may leave a whole number just below itself, so either side of that counts."""
     found = in_shape(part.found, part.expected.shape)
-    cuts = [np.trunc(part.expected + side * part.allowed) for side in (-1, 1)]
-    return found is not None and bool(((found == cuts[0]) | (found == cuts[1])).all())
+    low, high = (np.trunc(part.expected + side * part.allowed) for side in (-1, 1))
+    return found is not None and bool(((low <= found) & (found <= high) & (found % 1 == 0)).all())
 
 
 def _is_rounded(digits: int, part: Part) -> bool:

@@ -1,5 +1,6 @@
 """Which entries of a wrong array differ from the right ones, and by what factor."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ def wrong_entries(
     failing = [(each, _leaf_at(each, path)) for each in public if each.mismatch]
     masks = [_wrong(each, other) for each, other in failing if other]
     if len(masks) == len(failing) and sum(mask.any() for mask in masks) > 1:
-        for words in _regions_that_are(wrong):
+        for words in _regions_that_are(max(masks, key=np.count_nonzero)):
             if all(_is_within(mask, words) for mask in masks):
                 return f"In every public case that fails, {name} is right except for {words}."
     if wrong.sum() == 1:  # the problem's own sentence names it
@@ -57,11 +58,13 @@ def _wrong(verdict: Verdict, leaf: Leaf) -> NDArray[np.bool_]:
 
 def _regions(shape: tuple[int, ...]) -> dict[str, NDArray[np.bool_]]:
     """Parts of an array that have a name."""
-    if len(shape) == 2 and 1 in shape:
-        shape = (max(shape),)
-    axes = {1: ["entry"], 2: ["row", "column"]}.get(len(shape), [])
+    lines = []
+    if math.prod(shape) == max(shape, default=0):
+        lines.append(("entry", np.arange(max(shape)).reshape(shape), max(shape)))
+    if len(shape) == 2:
+        lines += zip(("row", "column"), np.indices(shape), shape, strict=True)
     regions = {}
-    for word, positions, length in zip(axes, np.indices(shape), shape, strict=False):
+    for word, positions, length in lines:
         regions[f"its first {word}"] = positions == 0
         regions[f"its last {word}"] = positions == length - 1
         regions[f"its first and last {word}"] = (positions == 0) | (positions == length - 1)
@@ -84,7 +87,7 @@ def _regions_that_are(wrong: NDArray[np.bool_]) -> Iterator[str]:
 
 def _is_within(wrong: NDArray[np.bool_], words: str) -> bool:
     region = _regions(wrong.shape).get(words)
-    return region is not None and not (wrong.ravel() & ~region.ravel()).any()
+    return region is not None and not (wrong & ~region).any()
 
 
 def _wrong_from(wrong: NDArray[np.bool_]) -> int | None:

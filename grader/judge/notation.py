@@ -55,7 +55,8 @@ class Notation:
 
     def literal(self, value: Any, digits: int | None = None) -> str:
         """Code that makes the value. Only a large one is shortened."""
-        return self.write(value, Detail(digits, math.inf if size_of(value) <= MAX_WHOLE else 3))
+        is_whole = size_of(value) <= MAX_WHOLE
+        return self.write(value, Detail(digits) if is_whole else Detail(digits or 6, 3))
 
     def brief(self, value: Any) -> str:
         """Fits in a sentence."""

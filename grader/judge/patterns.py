@@ -29,7 +29,7 @@ def candidates(
         return
     if task.is_plain_function:
         nothing = "The function returns None in every public case."
-        yield Pattern("returns_none", nothing, lambda verdict: verdict.value is None)
+        yield Pattern("no_result", nothing, lambda verdict: verdict.value is None)
         yield from _about_the_tuple(task.parts)
     yield from _about_the_first_wrong_place(task, parameters, public, notation)
 
@@ -84,7 +84,7 @@ def _about_the_first_wrong_place(
             fits = partial(_passes_or, partial(explains, each))
             yield Pattern(each.name, f"{sometimes} {each.hint}", fits)
     if task.is_plain_function and not path[1:]:
-        yield Pattern("returns_none", f"{sometimes} is None.", partial(_passes_or, is_none))
+        yield Pattern("no_result", f"{sometimes} is None.", partial(_passes_or, is_none))
 
 
 def _passes_or(fits: Callable[[Verdict], bool], verdict: Verdict) -> bool:

@@ -7,14 +7,14 @@ from grader.reports.wording import sentence
 from grader.results import Comparison, Failure, Location, TaskResult
 
 MAX_BRIEF_LINES = 4
-MAX_BRIEF_LETTERS = 700
+MAX_BRIEF_LETTERS = 500
 STATEMENTS = {
-    "repair": "a small change on the marked line makes every public case pass",
+    "repair": "a small change on this line makes every public case pass",
     "crash": "the error comes from this line",
     "loop": "this loop was still running at the time limit",
     "rule": "this line breaks a rule of the task",
 }
-TWO_CHANGES = "small changes on the marked lines make every public case pass"
+TWO_CHANGES = "small changes on both marked lines make every public case pass"
 LineKind = Literal["prose", "code", "marked", "values"]
 
 
@@ -38,7 +38,7 @@ class Excerpt(NamedTuple):
         width = max((len(str(number)) for number, _, _ in self.code), default=0)
         marked = [number for number, _, is_marked in self.code if is_marked]
         for number, code, is_marked in self.code:
-            if not is_brief or any(abs(number - each) <= 1 for each in marked):
+            if not is_brief or is_marked or (number + 1 in marked and code.strip()):
                 text = f"{'>' if is_marked else ' '} {number:{width}} | {code}".rstrip()
                 yield Line(text, "marked" if is_marked else "code")
 
@@ -57,10 +57,14 @@ class Evidence(NamedTuple):
     comparison: Comparison | None
     is_shortened: bool
 
+    @property
+    def has_long_arguments(self) -> bool:
+        return sum(map(len, map(_on_one_line, self.arguments))) > MAX_BRIEF_LETTERS
+
     def lines(self, *, is_brief: bool = False) -> Iterator[Line]:
-        if self.call:
+        if self.call and not is_brief:
             yield Line("A failing call:")
-        if not is_brief or sum(map(len, self.arguments)) <= MAX_BRIEF_LETTERS:
+        if not (is_brief and self.has_long_arguments):
             for argument in self.arguments:
                 yield from _lines(_on_one_line(argument) if is_brief else argument, "values")
         yield from _lines(self.call, "values")
@@ -98,10 +102,12 @@ def _lines(text: str, kind: LineKind, *, is_brief: bool = False) -> Iterator[Lin
 def excerpt_of(location: Location) -> Excerpt:
     has_two = location.kind == "repair" and len(location.marked) > 1
     place = location.place or f"{location.file}, line {location.line}"
+    written = [number for number, code in location.code if code.strip()]
+    code = [each for each in location.code if written and written[0] <= each[0] <= written[-1]]
     return Excerpt(
         f"{place}: {TWO_CHANGES if has_two else STATEMENTS[location.kind]}.",
         sentence(location.advice) if location.advice else "",
-        [(number, code.expandtabs(4), number in location.marked) for number, code in location.code],
+        [(number, text.expandtabs(4), number in location.marked) for number, text in code],
     )
 
 
@@ -127,9 +133,11 @@ def evidence_of(failure: Failure, location: Location | None = None) -> Evidence:
     )
 
 
-def how_to_rerun(task: TaskResult, language: str) -> str | None:
+def how_to_rerun(task: TaskResult, evidence: Evidence, language: str) -> str | None:
     if task.failure is None or task.failure.case is None or not task.failure.call:
         return None
     if language == "matlab":
         return f"`grader debug {task.name}` prints this call whole, to paste into MATLAB."
-    return f"Step through it with `grader debug {task.name}`, or get it from `grader.case`."
+    is_cut = evidence.is_shortened or evidence.has_long_arguments
+    arguments = f' `grader.case("{task.name}")` gives its arguments.' * is_cut
+    return f"`grader debug {task.name}` steps through this call.{arguments}"

@@ -135,7 +135,7 @@ def task_feedback(task: TaskResult, result: Result) -> TaskFeedback:
         waiting=_waiting(task, result.tasks),
         excerpt=excerpt,
         evidence=evidence,
-        rerun=how_to_rerun(task, result.environment.language),
+        rerun=how_to_rerun(task, evidence, result.environment.language) if evidence else None,
         hidden_evidence=evidence_of(hidden) if hidden else None,
         edit=task.staff.edit if task.staff else None,
         groups=[

@@ -40,7 +40,7 @@ def figure_of(plot: Plot) -> FigureFeedback:
 
     if not plot.yours:
         panels = [panel("Expected", plot.expected)]
-    elif not own:
+    elif not own or plot.failing_group is None:
         panels = [panel("Yours", plot.yours)]
     elif has_images:
         panels = [panel("Yours", plot.yours), panel("Expected", plot.expected)]

@@ -34,11 +34,11 @@ def hint_for(folder, right, wrong):
 
 def test_zeros_from_a_strict_comparison_are_not_called_a_starting_value(tmp_path):
     hint = hint_for(tmp_path, "1.0 * (x >= 0)", "1.0 * (x > 0)")
-    assert hint == "In the failing cases, the result is exactly 0."
+    assert hint == "In every public case that fails, the result is exactly 0."
 
 
 def test_a_row_for_a_flat_array_is_not_said_to_be_transposed(tmp_path):
-    assert "a row of shape (1, N)" in hint_for(tmp_path, "x + 1", "x[None] + 1")
+    assert "extra axes of length 1" in hint_for(tmp_path, "x + 1", "x[None] + 1")
 
 
 def test_an_index_past_the_end_gets_no_guess_at_its_origin(tmp_path):
@@ -73,7 +73,7 @@ def test_a_driver_with_a_starred_parameter_shows_all_arguments(tmp_path):
     cases = "def f(rng):\n    yield Case(rng.normal(size=4), 2)\n"
     driver = "def run(code, *a):\n    return code.f(*a)\n"
     result = graded_in(tmp_path, code("-"), code("+"), "Task('f', run=run)", cases, driver)
-    assert task(result, "f").failure.call == "run(a[0]=<4 values>, a[1]=2)"
+    assert task(result, "f").failure.call == "run(code, a[0], a[1])"
 
 
 INHERITED = (

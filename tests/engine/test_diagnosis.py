@@ -35,11 +35,11 @@ def test_a_known_mistake_costs_its_own_task_and_is_named(grade, name):
         ("mean_squared_error", "r / len(x)", "factor_of_n", "1/N times"),
         ("mean_squared_error", "r**2", "squared", "square"),
         ("mean_squared_error", "round(r, 4)", "rounded", "4 decimal"),
-        ("mean_squared_error", "np.float32(r)", "single_precision", "float32"),
-        ("mean_squared_error", "None", "missing_return", "None"),
+        ("mean_squared_error", "np.float32(r)", "single_precision", "32-bit"),
+        ("mean_squared_error", "None", "no_result", "None"),
         ("mean_squared_error", "(y - polynomial(x, w)) ** 2", "missing_mean_of_terms", "mean"),
-        ("design_matrix", "r.T", "transposed", "transposed"),
-        ("design_matrix", "r.astype(int)", "cut_to_integers", "whole numbers"),
+        ("design_matrix", "r.T", "transposed", "transpose"),
+        ("design_matrix", "r.astype(int)", "cut_to_integers", "without its fraction"),
         ("design_matrix", "r[::-1]", "reversed", "reverse"),
         ("design_matrix", "r[:-1]", "missing_last_row", "last row"),
         ("design_matrix", "np.hstack([r, x_train])", "extra_last_column", "extra last column"),
@@ -47,7 +47,7 @@ def test_a_known_mistake_costs_its_own_task_and_is_named(grade, name):
         ("least_squares", "-r[0], r[1]", "wrong_sign", "w has the wrong sign"),
         ("least_squares", "r[0], r[1] ** 0.5", "square_root", "err is the square root"),
         ("least_squares", "r[1], r[0]", "swapped_results", "(err, w)"),
-        ("least_squares", "r[0] + 0 * r[0].ravel(), r[1]", "broadcast", "(N, 1)"),
+        ("least_squares", "r[0] + 0 * r[0].ravel(), r[1]", "broadcast", "on its diagonal"),
         ("regularized_least_squares", "r[0]", "result_incomplete", "lacks err"),
         ("model_selection", "*r, 3", "result_too_long", "one more value"),
         ("model_selection", "r[0], r[2], r[1]", "swapped_results", "(w, val_err, train_err)"),
@@ -77,11 +77,12 @@ def test_hidden_cases_veto_a_hint_that_the_public_ones_allow(grade, tmp_path):
 
 def test_what_the_failing_cases_share(grade):
     result = grade(starting_with("design_matrix", "x_train = abs(x_train)"))
-    assert "exactly when x_train has negative values" in task(result, "design_matrix").hint
+    assert "where x_train has negative values, and" in task(result, "design_matrix").pattern
     result = grade(starting_with("least_squares", "M = M or 1"))
-    assert "exactly when M is 0" in task(result, "least_squares").hint
+    seen = "It fails the public case where M is 0, and passes the other 7."
+    assert task(result, "least_squares").pattern.startswith(seen)
     result = grade(f"{RIGHT}\n{CATALOGUE['degree_as_index'][1]}")
-    assert "exactly when M_values is not 0, 1, 2" in task(result, "model_selection").pattern
+    assert "where M_values is not 0, 1, 2" in task(result, "model_selection").pattern
 
 
 def test_overwritten_arguments_are_named_and_cost_once(grade):
@@ -103,7 +104,7 @@ def test_the_first_thing_that_is_wrong(grade):
         return task(grade(altered("least_squares", expression)), "least_squares").failure.problem
 
     assert problem("r[0], 'small'") == "err is text, but should be a single number"
-    assert problem("r[0].T, np.nan").startswith("w is an array of shape (1, 4), but should be")
+    assert problem("r[0].T, np.nan").startswith("w is an array of shape (1, 5), but should be")
     assert problem("r[0] + 1, np.nan").startswith("err is NaN")
     assert "(off by 1, allowed " in problem("r[0] + 1, r[1]")
 

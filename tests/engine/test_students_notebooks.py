@@ -29,7 +29,7 @@ def graded(folder, tasks, reference, submission):
 def test_a_missing_element_is_not_blamed_on_a_range(grade):
     wrapped = "\n_all = design_matrix\ndef design_matrix(x_train, M): return _all(x_train, M)[1:]"
     hint = task(grade(RIGHT + wrapped), "design_matrix").hint
-    assert hint.endswith("lacks its first row or element; the rest is right.")
+    assert hint.endswith("lacks its first row; the rest is right.")
 
 
 def test_a_later_answer_may_reuse_a_variables_name(tmp_path):

@@ -40,7 +40,7 @@ MISTAKES = {
     "missing_mean": (MSE, " / length(x)", "", " / len(x)", ""),
     "half_mean": (MSE, "length(x)", "length(x) / 2", "len(x)", "len(x) / 2"),
     "errors_not_squared": (MSE, " .^ 2", "", " ** 2", ""),
-    "missing_return": (MSE, "err = sum", "e = sum", "return np.sum", "np.sum"),
+    "no_result": (MSE, "err = sum", "e = sum", "return np.sum", "np.sum"),
     "descending_powers": ("design_matrix", "^ k", "^ (M - k)", "** k", "** (M - k)"),
     "powers_start_at_one": ("design_matrix", "^ k", "^ (k + 1)", "** k", "** (k + 1)"),
     "inverse_missing": ("least_squares", "inv(", "(", "np.linalg.inv(", "("),
@@ -49,7 +49,7 @@ MISTAKES = {
     "syntax_error": ("least_squares", "* yTrain", "* * yTrain", "@ y_train", "@ @ y_train"),
     "ones_for_identity": (RIDGE, "eye(M + 1)", "ones(M + 1)", "eye(M + 1)", "ones(M + 1)"),
     "lambda_subtracted": (RIDGE, "+ lambda", "- lambda", "+ regular", "- regular"),
-    "fails_unless_counting": (SELECT, "Mvalues(best)", "best - 1", "M_values[best]", "best"),
+    None: (SELECT, "Mvalues(best)", "best - 1", "M_values[best]", "best"),
     "worst_degree": (SELECT, "min(", "max(", "best = np.argmin", "best = np.argmax"),
     "lambda_not_returned": (TUNE, ", lambda]", "]", ", lambda_values[chosen]", ""),
 }

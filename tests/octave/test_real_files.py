@@ -45,7 +45,7 @@ def test_printing_a_matrix_for_each_element_costs_no_points(grade, files):
 def test_what_a_failing_case_printed_is_shown(grade, starting):
     result = grade(starting("disp('zażółć'); fprintf('%d', M); error('my own');"))
     failure = task(result, LAST).failure
-    assert (failure.problem, failure.output) == ("my own", "zażółć\n7")
+    assert (failure.problem, failure.output) == ("my own", "zażółć\n2")
 
 
 def test_windows_files_under_a_platforms_names(grade, starting, files):
@@ -105,8 +105,8 @@ def test_a_helper_named_like_a_library_function_serves_its_author_alone(grade, f
         ("z = xTrain(0);", "index_zero", "start at 1"),
         ("z(1, 0) = 1;", "index_zero", "start at 1"),
         ("z = xTrain(0.5);", "not_an_integer", "whole number"),
-        ("z = xTrain(99);", "index_out_of_range", "past the end"),
-        ("z(1) = xTrain;", "assignment_shapes", "cell array"),
+        ("z = xTrain(99);", "index_out_of_range", "outside the array"),
+        ("z(1) = xTrain;", "assignment_shapes", "stored in"),
         ("z = [xTrain, 1];", "concatenation_shapes", "comma"),
         ("z = inv(xTrain);", "not_square", "square"),
         ("z = xTrain{1};", "wrong_brackets", "Braces"),
@@ -115,13 +115,13 @@ def test_a_helper_named_like_a_library_function_serves_its_author_alone(grade, f
         ("[y, z] = design_matrix(xTrain, M);", "wrong_outputs", "outputs"),
         ("z = valErr;", "unassigned_variable", "valErr has no value"),
         ("table(1) = table(1) + 1;", "unassigned_variable", "table has no value"),
-        ("z = mse + 1;", "undefined_name", "spelling"),
-        ("z = max(1, (2);", "syntax_error", "unclosed"),
-        ("clear all; z = M;", "cleared_variable", "Delete it"),
+        ("z = mse + 1;", "undefined_name", "Nothing is named mse"),
+        ("z = max(1, (2);", "syntax_error", "cannot read"),
+        ("clear all; z = M;", "cleared_variable", "uses clear"),
         ("z = input('M? ');", "asks_for_input", "input"),
         ("exit(0);", "exits", "return"),
-        ("z = 1 +;", "syntax_error", "unclosed"),
-        ("z = 'open;", "syntax_error", "quote"),
+        ("z = 1 +;", "syntax_error", "cannot read"),
+        ("z = 'open;", "syntax_error", "cannot read"),
         (f"{LAST}(1, 2, 3, 4, 5, 6);", "endless_recursion", "itself"),
     ],
 )
@@ -137,7 +137,7 @@ def test_an_error_is_explained_at_its_line(grade, starting, code, cause, advice)
 
 def test_an_output_that_is_never_set_is_named(grade, starting):
     found = task(grade(starting("w = 1; return")), LAST)
-    assert (found.mistake, found.score) == ("missing_return", 0)
+    assert (found.mistake, found.score) == ("no_result", 0)
     assert "its output trainErr" in found.hint
 
 

@@ -33,11 +33,11 @@ def test_a_cache_and_a_figure_of_the_students_own_design_pass(layers):
 @pytest.mark.parametrize(
     ("name", "old", "new", "words"),
     [
-        ("backward", "x.T @ upstream", "2 * x.T @ upstream", "dw (row"),
-        ("step", "w -= gradient", "w -= gradient; gradient *= 0", "gradient (entry"),
+        ("backward", "x.T @ upstream", "2 * x.T @ upstream", "dw[1, 0] is"),
+        ("step", "w -= gradient", "w -= gradient; gradient *= 0", "gradient[0] is"),
         ("decay", "rate < 0", "False", "result['refuses'] is False, but should be True"),
         ("decay", "ValueError(", "KeyError(", "KeyError"),
-        ("decay", "-rate * t", "rate * t", "result['values'] (entry"),
+        ("decay", "-rate * t", "rate * t", "result['values'][4] is"),
         ("plot_losses", "semilogy(", "plot(", "result['scale'] is 'linear', but should be 'log'"),
         ("plot_losses", "semilogy(losses)", "semilogy(2 * losses)", "result['series']"),
         ("plot_losses", 'plt.xlabel("step")', "pass", "result['is labelled'] is False"),

@@ -25,7 +25,7 @@ def test_a_mention_breaks_no_rule_and_a_row_may_be_a_column(lab):
 def test_a_wrong_use_of_the_handle_fails_and_shows_it(lab):
     result = lab.grade_with("linspace(a, b,", "linspace(0, b,")
     assert statuses(result) == {"trapezoid": "wrong"}
-    assert "@(x, k) exp(x)" in task(result, "trapezoid").failure.call
+    assert "@(x, k) exp(x)" in task(result, "trapezoid").failure.arguments["f"]
 
 
 @pytest.mark.parametrize(
@@ -94,9 +94,9 @@ def test_structs_cells_text_and_complex_numbers_go_both_ways(trees):
     ("old", "new", "words"),
     [
         ("'!'", "'?'", "is 'abc?', but should be 'abc!'"),
-        ("upper(", "lower(", "['items'][0] is 'x', but should be 'X'"),
-        ("z * 1i", "conj(z * 1i)", "['z'] is"),
-        ("out.is_long", "out.long", "lacks the key 'is_long'"),
+        ("upper(", "lower(", "result.items{1} is 'x', but should be 'X'"),
+        ("z * 1i", "conj(z * 1i)", "result.z is"),
+        ("out.is_long", "out.long", "lacks the field 'is_long'"),
     ],
 )
 def test_a_mismatch_in_a_struct_names_its_place(trees, old, new, words):

@@ -95,10 +95,10 @@ def test_the_same_values_in_other_types_pass(lab):
     ("name", "old", "new", "words"),
     [
         ("spectrum", "fft(x)", "fft(x).conj()", "j, but should be"),
-        ("spectrum", "fft(x)", "fft(x).real", "result (entry"),
-        ("gaps", "np.nan", "0", "result (entry 2) is 0, but should be nan"),
-        ("gaps", "np.inf", "-np.inf", "result (entry 3) is -inf, but should be inf"),
-        ("gaps", "[x[0], np.nan", "[np.nan, np.nan", "result (entry 1) is nan"),
+        ("spectrum", "fft(x)", "fft(x).real", "result[1] is"),
+        ("gaps", "np.nan", "0", "result[1] is 0, but should be np.nan"),
+        ("gaps", "np.inf", "-np.inf", "result[2] is -np.inf, but should be np.inf"),
+        ("gaps", "[x[0], np.nan", "[np.nan, np.nan", "result[0] is np.nan"),
         ("report", '"ok"', '"OK"', "result['name'] is 'OK', but should be 'ok'"),
         ("report", "sum() > 0", "sum() < 0", "result['is_big'] is False, but should be True"),
         ("report", "bool(x.sum() > 0)", "'yes'", "is text, but should be True or False"),
@@ -109,9 +109,9 @@ def test_the_same_values_in_other_types_pass(lab):
         ("report", "1.0, 2.0, x", "1.0, x", "['mean'] has 2 items, but should have 3"),
         ("letters", '"a", "b"', '"a"', "result lacks 'b'"),
         ("letters", '"a", "b"', '"a", "b", "c"', "should not hold 'c'"),
-        ("diagonal", "diags(x)", "diags(x * [1, 1, 2, 1])", "result (row 3, column 3)"),
+        ("diagonal", "diags(x)", "diags(x * [1, 1, 2, 1])", "result[2, 2]"),
         ("scaled", "x * factor + shift", "x * factor", "off by 5"),
-        ("constants", "[2.0, 3.0]", "[2.0, 4.0]", "result (entry 2) is 4, but should be 3"),
+        ("constants", "[2.0, 3.0]", "[2.0, 4.0]", "result[1] is 4, but should be 3"),
         ("above", "[x[0], x[1]]", "[x[0], x[1], 0]", "a value is not from x"),
         ("column", "2).reshape(-1, 1)", "2).reshape(1, -1)", "shape (1, 4)"),
         ("lenient", "3).reshape(-1, 1)", "3).reshape(2, 2)", "shape (2, 2)"),
@@ -127,7 +127,7 @@ def test_a_mismatch_names_its_place(lab, name, old, new, words):
 def test_keywords_arrive_by_name_and_are_shown_so(lab):
     assert lab.grade_with("factor=1, shift=0", "*, shift=0, factor=1").full_marks
     failure = task(lab.grade_with("factor + shift", "factor"), "scaled").failure
-    assert failure.call == "scaled(x=<4 values>, shift=5)"
+    assert (failure.call, failure.arguments["shift"]) == ("scaled(x, shift=shift)", "5")
 
 
 def test_what_is_worth_0_is_judged_and_costs_nothing(lab):

@@ -258,6 +258,6 @@ def _unset(name: str, function: MatlabFunction, place: UnitLine) -> Cause:
     is_read = place.line > function.line and name in WORD.findall(place.frame().code.split("%")[0])
     if name in function.outputs and not is_read:
         advice = f"{function.name} ends without setting its output {name}. Assign it: {name} = …"
-        return Cause("missing_return", advice)
+        return Cause("no_result", advice)
     advice = f"{name} has no value when this line runs."
     return Cause("unassigned_variable", advice)
