@@ -155,11 +155,11 @@ def task_result(attempt: Attempt, parameters: Sequence[str], notation: Notation)
     diagnosis = diagnose(
         task, parameters, public.verdicts, hidden, shown=public.shown, notation=notation
     )
-    is_explained = diagnosis is not None and diagnosis.name is not None
+    says_no_more = is_form_only or (diagnosis is not None and diagnosis.name is not None)
     with np.errstate(all="ignore"):
         seen = [
             shared_trait(parameters, public.verdicts, hidden, notation),
-            *(() if is_explained else _seen_in_results(task, parameters, public, notation)),
+            *(() if says_no_more else _seen_in_results(task, parameters, public, notation)),
         ]
     return scored(
         attempt,

@@ -30,12 +30,13 @@ AFTER_OTHER_CALLS_HINT = (
 
 
 def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
+    """Only a wrong result that nothing explains yet is worth a new worker."""
     attempt = runner.attempts[result.name]
     task, public = attempt.task, attempt.phases[0]
     if (
         result.failure is None
         or result.failure.case is None
-        or result.mistake in task.hints
+        or result.mistake
         or result.regraded_with
         or result.status != "wrong"
         or task.is_variable
@@ -47,12 +48,8 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
         if _is_right_alone(runner, task, public.shown.case):
             hint = AFTER_OTHER_CALLS_HINT
             return replace(result, mistake=AFTER_OTHER_CALLS, hint=hint, pattern=None)
-        has_numbers = public.shown.parts is not None
-        if (
-            has_numbers
-            and not result.mistake
-            and (unused := _without_effect(runner, task, public.shown.case))
-        ):
+        has_values = public.shown.parts is not None
+        if has_values and (unused := _without_effect(runner, task, public.shown.case)):
             names = joined(unused, "or")
             seen = f"Changing {names} did not change the result in any public case."
             return replace(result, pattern=" ".join(filter(None, [seen, result.pattern])))
@@ -60,8 +57,6 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
 
 
 def _is_right_alone(runner: TaskRunner, task: LoadedTask, case: LoadedCase) -> bool:
-    if task.declared.check:  # it may be a test of chance, which a second try can pass
-        return False
     alone = Attempt(task, [])
     frozen = replace(task.public.frozen, cases=[case.frozen])
     runner.add_phase(alone, CaseSet(frozen, task.public.calls.data))

@@ -9,6 +9,7 @@ from solutions import notebook
 
 import grader
 from grader.hosting.bundle import write_bundle
+from grader.reports.terminal import summary
 from grader.results import to_json
 
 PUBLIC, HIDDEN = "1.25\n2.5\n8.125\n", "3.0625\n4.5\n20.75\n1.0\n"
@@ -102,6 +103,16 @@ def test_an_answer_that_could_be_typed_in_is_in_no_kit(without_hidden_data):
         assert not any(trace in content for content in files.values())
     wrong_form = lab.submission(lab.edited(("x / total", "x[1:]")))
     assert statuses(grader.check(wrong_form, course=folder)) == {"shares": "wrong"}
+
+
+def test_a_check_of_the_form_alone_says_so(without_hidden_data):
+    lab = without_hidden_data
+    wrong = lab.submission(lab.edited(("x.sum()", "x.mean()")))
+    checked = grader.check(wrong, course=lab.folders.course)
+    assert task(checked, "total").status == "passed"
+    assert "Only its type and shape were checked" in summary(checked)
+    assert "Only its type and shape were checked" in grader.render_html(checked)
+    assert task(lab.grade(), "total").note is None
 
 
 def test_an_answer_that_could_be_typed_in_is_in_no_report(without_hidden_data):
