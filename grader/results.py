@@ -14,6 +14,7 @@ from grader.files import decode
 FORMAT = 1
 
 Status = Literal["passed", "wrong", "error", "timeout", "missing", "blocked"]
+LocationKind = Literal["repair", "crash", "loop", "rule", "no_result"]
 Outcome = Literal["graded", "needs_review", "grader_error"]
 
 
@@ -71,7 +72,7 @@ class Location(Struct, frozen=True):
     line: int
     place: str = ""
     """The file and line in words, with the cell for a notebook."""
-    kind: Literal["repair", "crash", "loop", "rule"] = "repair"
+    kind: LocationKind = "repair"
     """For "repair", a small change on the marked lines makes every public case pass."""
     advice: str = ""
     """The kind of thing to look at, never the fix."""

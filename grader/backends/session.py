@@ -45,6 +45,8 @@ class Editor(Protocol):
 
     steps: int
     """How many all calls have taken so far. Unlike time, that is the same on every machine."""
+    end_without_result: tuple[str, int] | None
+    """The file and line at which the unedited code ended, if it returned None to a listed call."""
 
     def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
         """The number of edits that may mend a failing call, and its steps if it finishes."""

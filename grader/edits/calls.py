@@ -91,6 +91,8 @@ def call_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Variant]:
     yield template(Topic.BRACKETS, 4, "A[B]", node.func, first)
     if len(arguments) > 1:
         yield template(Topic.FUNCTION, 4, "A", first)
+    if name == "set":
+        yield template(Topic.ORDER, 3, "dict.fromkeys(A)", first)
     if name == "len":
         yield from (template(Topic.AXIS, 2, text, first) for text in ("A.size", "A.shape[1]"))
     if isinstance(first, ast.BinOp):

@@ -51,7 +51,7 @@ def expression_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Var
     if not isinstance(node, ast.expr) or isinstance(node, (ast.Starred, ast.Slice)):
         return
     if isinstance(node, ast.Name):
-        yield from _other_names(node, scope)
+        yield from _other_names(node, parent, scope)
     elif isinstance(node, ast.Subscript):
         yield from _other_indexing(node)
     elif isinstance(node, ast.Tuple):
@@ -68,10 +68,12 @@ def expression_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Var
     elif isinstance(node, ast.UnaryOp) and isinstance(node.operand, ast.BinOp):
         inner = node.operand
         yield altered(Topic.BRACKETS, 2, inner, left=with_fields(node, operand=inner.left))
+    elif isinstance(node, ast.Attribute) and node is not getattr(parent, "func", None):
+        yield template(Topic.FUNCTION, 2, "A()", node)
     if node is getattr(parent, "test", None):
         yield template(Topic.CONDITION, 3, "not A", node)
     if node is getattr(parent, "iter", None):
-        for text in ("range(A)", "range(len(A))", "enumerate(A)"):
+        for text in ("range(A)", "range(len(A))", "enumerate(A)", "reversed(A)"):
             yield template(Topic.BOUNDS, 2, text, node)
     if _is_value(node, parent, scope):
         yield from _additions(node, parent, scope)
@@ -107,11 +109,10 @@ def _additions(node: ast.expr, parent: ast.AST, scope: Scope) -> Iterator[Varian
         yield from (template(Topic.RETURN, 5, text) for text in CONSTANTS[:6])
         yield from (template(Topic.RETURN, 5, "len(A)", name) for name in scope.variables)
     if isinstance(node, ast.Attribute):
-        yield template(Topic.FUNCTION, 2, "A()", node)
         yield template(Topic.FORMULA, 3, "A", node.value)
 
 
-def _other_names(name: ast.Name, scope: Scope) -> Iterator[Variant]:
+def _other_names(name: ast.Name, parent: ast.AST, scope: Scope) -> Iterator[Variant]:
     known = {*scope.variables, *scope.outside, *vars(builtins)}
     if name.id not in known:
         for other in difflib.get_close_matches(name.id, sorted(known), 3):
@@ -119,8 +120,8 @@ def _other_names(name: ast.Name, scope: Scope) -> Iterator[Variant]:
         if scope.numpy:
             yield template(Topic.FUNCTION, 1, f"{scope.numpy}.{name.id}")
     if name.id not in scope.outside or name.id in scope.variables:
-        is_builtin = name.id in vars(builtins) and name.id not in scope.variables
-        for other in () if is_builtin else scope.variables:
+        is_function = name is getattr(parent, "func", None) and name.id not in scope.variables
+        for other in () if is_function else scope.variables:
             if other != name.id:
                 yield altered(Topic.VARIABLE, scope.cost_of(other, 3) + 1, name, id=other)
     if name.id in scope.variables and isinstance(name.ctx, ast.Load):

@@ -36,6 +36,7 @@ def statement_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Vari
         yield template(Topic.ASSIGNMENT, 2, "A = B", target, value)
         result = ast.BinOp(filled("A", target), node.op, value)
         yield template(Topic.COPY, 1, "A = B", target, result)
+        yield template(Topic.TYPE, 3, "A += [B]", target, value)
         yield from (altered(Topic.OPERATOR, 3, node, op=op()) for op in (ast.Add, ast.Mult))
     elif isinstance(node, ast.Expr):
         yield from _results_kept(node.value)
@@ -92,10 +93,24 @@ def block_repairs(block: list[Any], parent: ast.AST, scope: Scope) -> Iterator[V
         for topic, cost, added in _forgotten_at_end(block, parent, scope):
             at = parent if isinstance(parent, ast.While) else _last_in(block)
             yield replacing(len(block), len(block), topic, cost, [added], at)
+    start = int(_is_text(block[0]))
+    for name in _never_initialised(block, scope) if parent is scope.function else ():
+        for value in NEUTRAL_VALUES[:2]:
+            yield replacing(start, start, Topic.START, 3, [filled(f"A = {value}", name)], parent)
     for name in scope.parameters if parent is scope.function else ():
         for value in NEUTRAL_VALUES[:3]:
             guard = filled(f"if len(A) == 0: return {value}", name)
-            yield replacing(0, 0, Topic.EMPTY_INPUT, 5, [guard], parent)
+            yield replacing(start, start, Topic.EMPTY_INPUT, 5, [guard], parent)
+
+
+def _never_initialised(body: list[Any], scope: Scope) -> list[str]:
+    """The variables that only branches and loops set."""
+    is_set = stored_names(each for each in body if isinstance(each, ast.Assign))
+    return [name for name in scope.variables if name not in (*is_set, *scope.parameters)]
+
+
+def _is_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _last_in(block: list[Any]) -> Any:
@@ -108,8 +123,7 @@ Replacement = tuple[Topic, int, list[Any], ast.stmt]
 
 
 def _in_place_of(statement: Any) -> Iterator[Replacement]:
-    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    if not is_text:
+    if not _is_text(statement):
         yield Topic.STATEMENT, 3, [ast.Pass()], statement
     call: Any = getattr(statement, "value", None)
     if isinstance(statement, ast.Return) and isinstance(getattr(call, "func", None), ast.Attribute):
@@ -136,6 +150,10 @@ def _in_place_of(statement: Any) -> Iterator[Replacement]:
 
 def _in_place_of_both(first: Any, second: Any) -> Iterator[Replacement]:
     yield Topic.ORDER, 3, [second, first], second
+    if isinstance(first, ast.Assign) and isinstance(second, ast.Assign):
+        targets = ast.Tuple([first.targets[0], second.targets[0]], ast.Store())
+        values = ast.Tuple([first.value, second.value], ast.Load())
+        yield Topic.UPDATE, 3, [with_fields(second, targets=[targets], value=values)], second
     if isinstance(first, NESTING):
         yield Topic.INDENTATION, 2, [with_fields(first, body=[*first.body, second])], second
     if isinstance(first, ast.If) and not first.orelse:

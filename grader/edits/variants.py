@@ -30,6 +30,7 @@ class Topic(Enum):
     OPERATOR = "the operators and signs"
     ORDER = "the order"
     RETURN = "what is returned, and when"
+    START = "the value that each variable starts with"
     STATEMENT = "whether the statement does what you need"
     TYPE = "the types of the values"
     UPDATE = "what has to be updated here"

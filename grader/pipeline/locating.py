@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Literal
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,12 +11,17 @@ from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt
 from grader.pipeline.repairing import Repair, find_repair
 from grader.pipeline.tasks import TaskRunner
-from grader.results import Location, StaffNotes, TaskResult
+from grader.results import Location, LocationKind, StaffNotes, Status, TaskResult
 from grader.sandbox.worker import StoppedError
 from grader.submission.sources import Source, Submission
 
 LINES_AROUND = 3
-Kind = Literal["repair", "crash", "loop", "rule"]
+
+
+class Finding(NamedTuple):
+    kind: LocationKind
+    file: str
+    line: int
 
 
 def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> TaskResult:
@@ -26,25 +31,22 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     # With a failing dependency, the fault that shows may be that one's.
     if not (is_written and result.failure) or runner.failing_dependencies(attempt):
         return result
-    kind = _kind_of_stop(attempt)
-    is_explained = result.mistake in attempt.task.hints or kind == "rule"
-    repair = None if is_explained or attempt.task.is_variable else _repair(attempt, runner)
-    edits = [edit for edit in repair.edits if edit.file in submission.sources] if repair else []
-    if kind and result.failure.traceback:
-        file, line = result.failure.traceback[-1].file, result.failure.traceback[-1].line
-    elif edits:
-        kind, (file, line, _) = "repair", edits[0]
-    else:
+    stop = _stop(attempt)
+    is_explained = result.mistake in attempt.task.hints or (stop and stop.kind == "rule")
+    found, repair = (None, None) if is_explained else _search(attempt, runner)
+    found = stop or found
+    edits = repair.edits if repair else []
+    if found is None or not submission.sources.keys() >= {found.file, *(e.file for e in edits)}:
         return result
-    source = submission.sources[file]
-    marked = {line, *(edit.line for edit in edits if edit.file == file)}
-    code = _lines_around(source, marked, line)
+    source = submission.sources[found.file]
+    marked = {found.line, *(edit.line for edit in edits if edit.file == found.file)}
+    code = _lines_around(source, marked, found.line)
     location = Location(
-        file,
-        line,
-        source.place(line),
-        kind,
-        _advice(edits, (file, line), kind, submission),
+        found.file,
+        found.line,
+        source.place(found.line),
+        found.kind,
+        _advice(edits, found, submission),
         code=tuple(code.values()),
         marked=tuple(code[each][0] for each in sorted(marked) if each in code),
     )
@@ -52,36 +54,45 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     return replace(result, location=location, staff=staff) if code else result
 
 
-def _kind_of_stop(attempt: Attempt) -> Kind | None:
-    """Of the failure that the report shows, if its last frame is where to look."""
+def _stop(attempt: Attempt) -> Finding | None:
+    """Where the first failing call crashed, hung or broke a rule."""
     public = attempt.phases[0]
     raised = public.verdicts[public.first_failing_index() or 0].value
-    if not isinstance(raised, Raised):
+    if not (isinstance(raised, Raised) and raised.frames):
         return None
-    if raised.status == "timeout":
-        return "loop" if raised.is_in_loop else None
-    return "rule" if raised.status == "wrong" else "crash"
+    if raised.status == "timeout" and not raised.is_in_loop:
+        return None
+    kinds: dict[Status, LocationKind] = {"timeout": "loop", "wrong": "rule"}
+    return Finding(
+        kinds.get(raised.status, "crash"), raised.frames[-1].file, raised.frames[-1].line
+    )
 
 
-def _repair(attempt: Attempt, runner: TaskRunner) -> Repair | None:
+def _search(attempt: Attempt, runner: TaskRunner) -> tuple[Finding | None, Repair | None]:
     task = attempt.task
-    if any(case.frozen.is_form_only for case in task.public.cases):
-        return None
+    if task.is_variable or any(case.frozen.is_form_only for case in task.public.cases):
+        return None, None
     with contextlib.suppress(StoppedError, CannotGradeError):
         if editor := runner.session.editor(task.name):
             functions = runner.objective_functions() if task.objective_uses else None
-            return find_repair(task, attempt.phases[0], editor, functions)
-    return None
+            repair = find_repair(task, attempt.phases[0], editor, functions)
+            if repair and repair.edits:
+                return Finding("repair", repair.edits[0].file, repair.edits[0].line), repair
+            if editor.end_without_result and task.is_plain_function:
+                return Finding("no_result", *editor.end_without_result), None
+    return None, None
 
 
-def _advice(
-    edits: Sequence[MadeEdit], shown: tuple[str, int], kind: Kind, submission: Submission
-) -> str:
+def _advice(edits: Sequence[MadeEdit], shown: Finding, submission: Submission) -> str:
     topics: dict[str, None] = {}
     for file, line, topic in edits:
-        place = "" if (file, line) == shown else f" in {submission.sources[file].place(line)}"
+        place = (
+            ""
+            if (file, line) == (shown.file, shown.line)
+            else f" in {submission.sources[file].place(line)}"
+        )
         topics[f"{topic.value}{place}"] = None
-    proof = "" if kind == "repair" else "A small change makes every public case pass. "
+    proof = "" if shown.kind == "repair" else "A small change makes every public case pass. "
     return f"{proof}Look at {', and at '.join(topics)}." if topics else ""
 
 

@@ -15,9 +15,10 @@ from grader.lab.author_code import LabCodeError
 from grader.lab.loaded import Calls, LoadedTask
 from grader.values.freezing import nodes
 
-MAX_TRIES = (1500, 400)
-"""For the first edit, and for the second after each promising first one."""
-PROMISING_EDITS = 4
+MAX_TRIES = (1500, 500)
+"""For the first edit, and for the second after each promising first one. More edits would
+often fit the public cases by chance."""
+PROMISING_EDITS = 6
 MAX_PARTIAL = 16
 """How many edits that only get a call further are tried on every case."""
 FIRST_BATCH, LARGEST_BATCH = 16, 256
@@ -94,7 +95,7 @@ class _Search:
                 elif _merit(its_stages) > _merit(stages):
                     reached[edit] = its_stages
             best = sorted(reached, key=lambda edit: _merit(reached[edit]), reverse=True)
-            for edit in best[:PROMISING_EDITS] if len(after) + 1 < len(MAX_TRIES) else ():
+            for edit in () if after else best[:PROMISING_EDITS]:
                 next_case = self.smallest_failing(reached[edit])
                 if found := self.edits_after([*after, edit], next_case, reached[edit]):
                     return found

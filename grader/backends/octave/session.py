@@ -6,16 +6,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.backends.octave import messages
 from grader.backends.octave.errors import explain
 from grader.backends.octave.installation import INSTALL, find_octave, readable_paths
+from grader.backends.octave.loops import ENDLESS, with_watched_loops
 from grader.backends.octave.parsing import outline, parse
 from grader.backends.octave.program import MatlabProgram
 from grader.backends.octave.rules import first_breach
 from grader.backends.session import CannotGradeError, out_of_memory, stopped
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LabOutline
-from grader.results import Hold
+from grader.results import Frame, Hold
 from grader.sandbox.launcher import TRUSTED_SECONDS, Sandbox
 from grader.sandbox.process import Program
 from grader.sandbox.worker import StoppedError, Worker
@@ -76,18 +79,45 @@ class OctaveSession:
         if calls.data != self._data:
             self.close()
             self._data = calls.data
-        outputs = self._program.outputs_to_ask(task, calls.parts)
-        request = messages.call_request(task, outputs, calls)
-        worker = self._ready()
         outcomes: list[tuple[Any, str]] = []
         try:
-            with worker.limited(seconds):
-                replies = _ask(worker, request)
-                while len(outcomes) < count:
-                    outcomes.append(messages.read_outcome(replies.read(), outputs))
+            self._call(self._ready(), task, calls, seconds, outcomes)
         except StoppedError as error:
-            return Run([stopped(error, self._lab)] * count, stopped_at=len(outcomes) % count)
+            index, raised = len(outcomes) % count, stopped(error, self._lab)
+            if raised.status == "timeout" and not self._stand_ins:
+                call = Calls([calls.arguments[index]], calls.parts, calls.data)
+                frames = self._endless_loop(task, call, seconds)
+                raised = replace(raised, frames=frames, is_in_loop=bool(frames))
+            return Run([raised] * count, stopped_at=index)
         return self._read_run(task, outcomes)
+
+    def _call(
+        self,
+        worker: Worker,
+        task: str,
+        calls: Calls,
+        seconds: float,
+        outcomes: list[tuple[Any, str]],
+    ) -> None:
+        """Adds each call's value and printing to `outcomes`, which so has them after a stop too."""
+        outputs = self._program.outputs_to_ask(task, calls.parts)
+        request = messages.call_request(task, outputs, calls)
+        with worker.limited(seconds):
+            replies = _ask(worker, request)
+            for _ in calls.arguments:
+                outcomes.append(messages.read_outcome(replies.read(), outputs))
+
+    def _endless_loop(self, task: str, call: Calls, seconds: float) -> tuple[Frame, ...]:
+        """The frames down to the first `while` loop that runs for half of the task's time."""
+        files = with_watched_loops(self._program.files({}), seconds / 2)
+        outcomes: list[tuple[Any, str]] = []
+        if files:
+            with contextlib.suppress(StoppedError), contextlib.closing(self):
+                self._call(self._start(files), task, call, seconds, outcomes)
+        for problem, _ in outcomes:
+            if isinstance(problem, messages.OctaveError) and problem.identifier == ENDLESS:
+                return explain(problem, task, self._program.units).frames
+        return ()
 
     def editor(self, task: str) -> None:
         """MATLAB code is not edited."""
@@ -99,12 +129,15 @@ class OctaveSession:
     def _ready(self) -> Worker:
         if self._worker and self._worker.is_alive:
             return self._worker
+        return self._start(self._program.files(self._stand_ins))
+
+    def _start(self, files: dict[str, str]) -> Worker:
         path = find_octave()
         if path is None:
             reason = f"MATLAB files need GNU Octave, which is not installed: {INSTALL}"
             raise CannotGradeError(Hold.OCTAVE, reason)
         program = self._program
-        request = messages.install_request(program.files(self._stand_ins), program.helpers)
+        request = messages.install_request(files, program.helpers)
         command = (str(path), *OPTIONS, "--eval", BOOT.format(size=len(_driver())))
         octave = Program(arguments=command, readable=readable_paths(path))
         worker = self._worker = self._sandbox.start(octave, self._memory)

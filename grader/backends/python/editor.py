@@ -7,7 +7,7 @@ from typing import Any
 from grader.backends.python.worker import protocol
 from grader.backends.session import Failed, MadeEdit
 from grader.edits.variants import Topic
-from grader.lab.loaded import Calls
+from grader.lab.loaded import Calls, LoadedTask
 from grader.sandbox.worker import Worker
 from grader.values.thawing import thaw
 
@@ -19,22 +19,29 @@ MAX_DIFFERENCE = 2000
 
 
 class PythonEditor:
-    def __init__(self, worker: Worker, task: str, seconds: float) -> None:
+    def __init__(self, worker: Worker, task: LoadedTask) -> None:
         self.steps = 0
-        self._worker, self._task, self._seconds = worker, task, seconds * CALL_SHARE
+        self.end_without_result: tuple[str, int] | None = None
+        self._worker, self._task = worker, task
+        self._seconds = CALL_SHARE * task.declared.seconds
 
     def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
         with self._worker.limited(REQUEST_SECONDS):
-            request = protocol.ListEdits(self._task, after, steps, self._seconds)
+            request = protocol.ListEdits(self._task.name, after, steps, self._seconds)
             self._worker.send(request, call.pickled)
             reply = self._worker.receive(protocol.Listed)[0]
+        if not after:
+            self.end_without_result = reply.end
         return reply.count, reply.steps
 
     def try_edits(
         self, after: list[int], edits: Sequence[int | None], calls: Calls, steps: int, budget: int
     ) -> list[list[Any]]:
         with self._worker.limited(REQUEST_SECONDS):
-            request = protocol.TryEdits(list(edits), after, steps, self._seconds, budget)
+            is_whole = len(calls.arguments) == len(self._task.public.cases)
+            request = protocol.TryEdits(
+                list(edits), after, steps, self._seconds, budget, checks_rules=is_whole
+            )
             self._worker.send(request, calls.pickled)
             reply, body = self._worker.receive(protocol.Tried)
             lengths = {len(outcomes) for outcomes in reply.outcomes}

@@ -146,7 +146,7 @@ class PythonSession:
     def editor(self, task: str) -> PythonEditor:
         self.close()
         self._plan, self._data = replace(self._plan, stand_ins={}), self._lab.data
-        return PythonEditor(self._loaded(), task, self._tasks[task].declared.seconds)
+        return PythonEditor(self._loaded(), self._tasks[task])
 
     def close(self) -> None:
         if self._worker:

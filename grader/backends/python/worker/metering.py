@@ -27,6 +27,7 @@ class Meter:
     def __init__(self, own_files: Container[str]) -> None:
         self.steps = 0
         self.lines: set[tuple[CodeType, int]] = set()
+        self.last_line: tuple[CodeType, int] | None = None
         self._own_files, self._limit = own_files, 0
 
     @contextlib.contextmanager
@@ -47,13 +48,16 @@ class Meter:
 
     def _called(self, frame: FrameType, event: str, argument: object) -> Any:
         self.steps += 1
+        if self.steps > self._limit:
+            raise OutOfSteps
         return self._stepped if frame.f_code.co_filename in self._own_files else None
 
     def _stepped(self, frame: FrameType, event: str, argument: object) -> Any:
         self.steps += 1
         if self.steps > self._limit:
             raise OutOfSteps
-        self.lines.add((frame.f_code, frame.f_lineno))
+        self.last_line = frame.f_code, frame.f_lineno
+        self.lines.add(self.last_line)
         return self._stepped
 
     def _time_is_up(self, number: int, frame: FrameType | None) -> NoReturn:

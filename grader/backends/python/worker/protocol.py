@@ -190,6 +190,8 @@ class Listed:
     count: int
     steps: int | None
     """What the call took, if it finished."""
+    end: tuple[str, int] | None = None
+    """The last line that ran, if the call returned None."""
 
 
 @dataclass
@@ -203,6 +205,8 @@ class TryEdits:
     seconds: float
     budget: int
     """Once it has taken this many steps in all, the worker replies with what it has."""
+    checks_rules: bool
+    """That is slow, so it is left to the edits that come as far as the whole set of cases."""
 
 
 FAILED, UNFINISHED = -1, -2

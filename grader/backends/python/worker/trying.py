@@ -79,7 +79,8 @@ class Trials:
         )
         self._levels[len(request.after) :] = [Level(candidates, contextlib.ExitStack())]
         steps = None if outcome == protocol.UNFINISHED else meter.steps - before
-        return protocol.Listed(len(candidates), steps)
+        last = meter.last_line if outcome == pickle.dumps(None) else None
+        return protocol.Listed(len(candidates), steps, last and (last[0].co_filename, last[1]))
 
     def try_edits(
         self, request: protocol.TryEdits, cases: list[Any]
@@ -130,34 +131,37 @@ class Trials:
             del self._levels[len(self._made) + 1 :]
             self._levels[-1].made.close()
         for candidate in wanted[len(self._made) :]:
-            self._levels[len(self._made)].made.enter_context(self._edited(candidate))
+            self._levels[len(self._made)].made.enter_context(
+                self._edited(candidate, checks_rules=True)
+            )
             self._made.append(candidate)
 
     @contextlib.contextmanager
-    def _edited(self, candidate: Candidate | None) -> Iterator[None]:
+    def _edited(self, candidate: Candidate | None, *, checks_rules: bool) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if candidate:
                 function, plan = candidate.function, self._importer.plan.tasks[self._task]
                 stack.callback(function.install, function.code)
                 stack.enter_context(candidate.edit.applied())
-                function.reload(has_rules=bool(plan.forbid or plan.require))
+                function.reload(has_rules=checks_rules and bool(plan.forbid or plan.require))
             yield
 
     def _outcomes(
         self, candidate: Candidate | None, cases: list[Any], request: protocol.TryEdits
     ) -> list[int | bytes]:
-        rules = self._importer.rules
+        rules = self._importer.rules if request.checks_rules else None
         outcomes: list[int | bytes] = []
         watching = rules.watching([self._task], self._exempt) if rules else contextlib.nullcontext()
+        edited = self._edited(candidate, checks_rules=request.checks_rules)
         # An edit that is not valid Python raises.
-        with contextlib.suppress(Exception), self._edited(candidate), watching:
+        with contextlib.suppress(Exception), edited, watching:
             if rules:
                 rules.forget(self._task)
             for case in cases:
                 outcomes.append(self._outcome(case, request.steps, request.seconds))
                 if outcomes[-1] == protocol.UNFINISHED:
                     return outcomes + [protocol.UNFINISHED] * (len(cases) - len(outcomes))
-            if not (rules and rules.breach(self._task, has_finished=len(cases) > 1)):
+            if not (rules and rules.breach(self._task, has_finished=True)):
                 return outcomes
         return [protocol.FAILED] * len(cases)
 
@@ -167,8 +171,8 @@ class Trials:
         driving.reseed()
         try:
             with self._meter.limited(steps, seconds):
-                value = call(self._function, arguments)
-            return pickle.dumps(freeze(value))
+                frozen = freeze(call(self._function, arguments))
+            return pickle.dumps(frozen)
         except OutOfSteps:
             return protocol.UNFINISHED
         except BaseException as error:
