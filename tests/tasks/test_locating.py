@@ -201,7 +201,7 @@ def test_a_call_that_fails_only_after_another_gets_no_repair(lab):
 
 
 def test_the_search_sees_no_hidden_input(lab):
-    spy = "seen.add(tuple(items))\n    assert len(seen) == 1\n"
+    spy = "assert not seen.add(tuple(items)) and len(seen) == 1\n"
     files = lab.edited(
         ("as np\n", "as np\nseen = set()\n"),
         ("    for index", f"    {spy}    for index"),
