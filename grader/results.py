@@ -14,6 +14,7 @@ from grader.files import decode
 FORMAT = 1
 
 Status = Literal["passed", "wrong", "error", "timeout", "missing", "blocked"]
+LocationKind = Literal["repair", "crash", "loop", "rule", "no_result"]
 Outcome = Literal["graded", "needs_review", "grader_error"]
 
 
@@ -87,7 +88,7 @@ class Location(Struct, frozen=True):
     line: int
     place: str = ""
     """The file and line in words, with the cell for a notebook."""
-    kind: Literal["repair", "crash", "loop", "rule"] = "repair"
+    kind: LocationKind = "repair"
     """For "repair", a small change on the marked lines makes every public case pass."""
     advice: str = ""
     """The kind of thing to look at, never the fix."""
@@ -95,6 +96,8 @@ class Location(Struct, frozen=True):
     """The student's own lines around it, each with the number to show."""
     marked: tuple[int, ...] = ()
     """Which of those numbers are marked. A repair of two edits can have two."""
+    other_place: str = ""
+    """Where a repair also changes another line, which may lie in another file or cell."""
 
 
 class GroupResult(Struct, frozen=True):

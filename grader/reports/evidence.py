@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from grader.reports.wording import sentence
-from grader.results import Comparison, Failure, Location, TaskResult
+from grader.results import Comparison, Failure, Location, LocationKind, TaskResult
 
 MAX_BRIEF_LINES = 4
 MAX_BRIEF_LETTERS = 500
-STATEMENTS = {
+STATEMENTS: dict[LocationKind, str] = {
     "repair": "a small change on this line makes every public case pass",
     "crash": "the error comes from this line",
     "loop": "this loop was still running at the time limit",
     "rule": "this line breaks a rule of the task",
+    "no_result": "the function ends on this line without a result",
 }
-TWO_CHANGES = "small changes on both marked lines make every public case pass"
+TWO_CHANGES = "small changes on this line and in {} make every public case pass"
 LineKind = Literal["prose", "code", "marked", "values"]
 
 
@@ -100,12 +101,14 @@ def _lines(text: str, kind: LineKind, *, is_brief: bool = False) -> Iterator[Lin
 
 
 def excerpt_of(location: Location) -> Excerpt:
-    has_two = location.kind == "repair" and len(location.marked) > 1
+    statement = STATEMENTS[location.kind]
+    if location.kind == "repair" and location.other_place:
+        statement = TWO_CHANGES.format(location.other_place)
     place = location.place or f"{location.file}, line {location.line}"
     written = [number for number, code in location.code if code.strip()]
     code = [each for each in location.code if written and written[0] <= each[0] <= written[-1]]
     return Excerpt(
-        f"{place}: {TWO_CHANGES if has_two else STATEMENTS[location.kind]}.",
+        f"{place}: {statement}.",
         sentence(location.advice) if location.advice else "",
         [(number, text.expandtabs(4), number in location.marked) for number, text in code],
     )

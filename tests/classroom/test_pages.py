@@ -181,7 +181,7 @@ def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):
 
 
 def test_a_printed_report_is_light_and_unfolded(out, visit):
-    page = visit(out / "feedback" / "markup.html")
+    page = visit(out / "feedback" / "endless.html")
     page.emulate_media(color_scheme="dark")
     background = "getComputedStyle(document.body).backgroundColor"
     height = "document.querySelector('details').offsetHeight"
