@@ -72,11 +72,13 @@ def call_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Variant]:
     for other in dict.fromkeys(others):
         if other not in (name, TWINS.get(name)):
             yield altered(Topic.FUNCTION, 3, node, func=renamed(node.func, other))
-    if isinstance(node.func, ast.Name) and name in scope.outside:
-        for other in sorted(scope.outside - {name})[:30]:
-            yield altered(Topic.FUNCTION, 5, node, func=renamed(node.func, other))
+    if isinstance(node.func, ast.Name) and name in scope.functions:
+        for other in (each for each in scope.functions if each != name):
+            yield altered(Topic.FUNCTION, 3, node, func=renamed(node.func, other))
     if scope.numpy and name and getattr(getattr(node.func, "value", None), "id", "") != scope.numpy:
         yield altered(Topic.FUNCTION, 3, node, func=filled(f"{scope.numpy}.{name}"))
+        for other in others if isinstance(node.func, ast.Name) else ():
+            yield altered(Topic.FUNCTION, 4, node, func=filled(f"{scope.numpy}.{other}"))
     for option in OPTIONS.get(name, ()):
         keywords = [*node.keywords, *filled(f"f({option})").keywords]
         topic = Topic.AXIS if option in AXES else Topic.ARGUMENTS
@@ -84,6 +86,8 @@ def call_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Variant]:
     yield from _other_arguments(node, scope)
     if isinstance(node.func, ast.Attribute):
         yield template(Topic.FUNCTION, 3, "A", node.func.value)
+        if name == "reshape":
+            yield template(Topic.AXIS, 2, "A.T", node.func.value)
     if not arguments:
         yield template(Topic.FUNCTION, 3, "A", node.func)
         return

@@ -59,7 +59,7 @@ def expression_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Var
     if isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
         return
     if isinstance(node, ast.BinOp):
-        yield from _regrouped(node)
+        yield from _regrouped(node, scope)
         yield from () if isinstance(parent, ast.BinOp) else _retyped(node)
     elif isinstance(node, (ast.Compare, ast.BoolOp)):
         yield from _other_conditions(node)
@@ -98,16 +98,22 @@ def _additions(node: ast.expr, parent: ast.AST, scope: Scope) -> Iterator[Varian
     for topic, cost, texts in AROUND_A_VALUE:
         for text in texts:
             if scope.numpy or "np." not in text:
-                yield template(topic, cost + extra, text.replace("np.", f"{scope.numpy}."), node)
+                yield template(
+                    topic,
+                    cost + extra * (topic is not Topic.OPERATOR),
+                    text.replace("np.", f"{scope.numpy}."),
+                    node,
+                )
     for name in scope.variables:
         for cost, text in WITH_A_VARIABLE:
             cost = cost - 3 * (name in scope.unused) - (name in scope.parameters) + 2 * extra
             yield template(Topic.FORMULA, cost, text, node, name)
         if not isinstance(node, ast.Name):
             yield template(Topic.VARIABLE, 7, "A", name)
-    if isinstance(parent, ast.Return):
-        yield from (template(Topic.RETURN, 5, text) for text in CONSTANTS[:6])
-        yield from (template(Topic.RETURN, 5, "len(A)", name) for name in scope.variables)
+    for name in scope.parameters if isinstance(node, ast.Name) else ():
+        yield template(Topic.INDEX, 4, "B[A]", node, name)
+    for name in scope.functions:
+        yield template(Topic.FUNCTION, 5 + extra, "B(A)", node, name)
     if isinstance(node, ast.Attribute):
         yield template(Topic.FORMULA, 3, "A", node.value)
 
@@ -151,12 +157,14 @@ def _other_indexing(node: ast.Subscript) -> Iterator[Variant]:
             yield template(Topic.BRACKETS, 3, "A(B)", whole, index)
 
 
-def _regrouped(node: ast.BinOp) -> Iterator[Variant]:
+def _regrouped(node: ast.BinOp, scope: Scope) -> Iterator[Variant]:
     left, op, right = node.left, node.op, node.right
     for other in ARITHMETIC:
         if not isinstance(op, other) and other not in OPERATORS.get(type(op), ()):
             is_common = isinstance(op, ast.Mult) and other in (ast.MatMult, ast.Pow)
             yield altered(Topic.OPERATOR, 1 if is_common else 4, node, op=other())
+    if isinstance(op, ast.Pow) and scope.numpy and isinstance(right, ast.UnaryOp):
+        yield template(Topic.OPERATOR, 2, f"{scope.numpy}.linalg.inv(A)", left)
     if isinstance(op, ast.Add):  # lists and texts are joined in order
         yield altered(Topic.ORDER, 5, node, left=right, right=left)
     yield from (template(Topic.FORMULA, 2, "A", kept) for kept in (left, right))

@@ -46,8 +46,8 @@ def statement_repairs(node: Any, parent: ast.AST, scope: Scope) -> Iterator[Vari
         yield Variant(Topic.FLOW, 2, ast.Break)
     elif isinstance(node, ast.Return):
         yield from (Variant(Topic.FLOW, 3, jump) for jump in (ast.Continue, ast.Break))
-        for value in _results(scope) if node.value is None else ():
-            yield altered(Topic.RETURN, 2, node, value=value)
+        for value in _results(scope):
+            yield altered(Topic.RETURN, 5 if node.value else 2, node, value=value)
     elif isinstance(node, (ast.If, ast.While)) and not node.orelse:
         other = ast.While if isinstance(node, ast.If) else ast.If
         yield Variant(Topic.FLOW, 4, partial(other, node.test, node.body, []))

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from functools import cache, partial
+from types import FunctionType
 from typing import Any, NamedTuple
+
+import numpy as np
+
+MAX_FUNCTIONS = 20
 
 
 class Topic(Enum):
@@ -122,10 +127,19 @@ def _is_stored(name: ast.Name) -> bool:
 class Scope:
     """The names that an edit to one top-level statement can use."""
 
-    def __init__(self, statement: ast.stmt, outside: Iterable[str] = (), numpy: str = "") -> None:
-        """`numpy` is the name under which the code has imported it, if it has."""
+    def __init__(self, statement: ast.stmt, outside: Mapping[str, object] = {}) -> None:
+        """`outside` has the globals of a loaded function."""
         self.variables = stored_names([statement])
-        self.outside, self.numpy = set(outside), numpy
+        self.outside = {name for name in outside if not name.startswith("__")}
+        self.numpy = next((n for n, each in outside.items() if each is np), "")
+        """The name under which the code has imported it, if it has."""
+        self.functions = [
+            name
+            for name, each in outside.items()
+            if isinstance(each, FunctionType)
+            and not str(each.__module__).startswith(("numpy", "scipy"))
+            and name != getattr(statement, "name", "")
+        ][:MAX_FUNCTIONS]
         self.function = statement
         signature = getattr(statement, "args", None)
         self.parameters = [each.arg for each in signature.args] if signature else []

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.backends.session import CannotGradeError, MadeEdit
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt
-from grader.pipeline.repairing import Repair, find_repair
+from grader.pipeline.repairing import BRIEF, THOROUGH, Effort, Repair, find_repair
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Location, LocationKind, StaffNotes, Status, TaskResult
 from grader.sandbox.worker import StoppedError
@@ -32,8 +32,8 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     if not (is_written and result.failure) or runner.failing_dependencies(attempt):
         return result
     stop = _stop(attempt)
-    is_explained = result.mistake in attempt.task.hints or (stop and stop.kind == "rule")
-    found, repair = (None, None) if is_explained else _search(attempt, runner)
+    effort = _effort(result, attempt, stop)
+    found, repair = _search(attempt, runner, effort) if effort else (None, None)
     found = stop or found
     edits = repair.edits if repair else []
     if found is None or not submission.sources.keys() >= {found.file, *(e.file for e in edits)}:
@@ -68,14 +68,25 @@ def _stop(attempt: Attempt) -> Finding | None:
     )
 
 
-def _search(attempt: Attempt, runner: TaskRunner) -> tuple[Finding | None, Repair | None]:
+def _effort(result: TaskResult, attempt: Attempt, stop: Finding | None) -> Effort | None:
     task = attempt.task
-    if task.is_variable or any(case.frozen.is_form_only for case in task.public.cases):
-        return None, None
+    has_no_values = any(case.frozen.is_form_only for case in task.public.cases)
+    if task.is_variable or has_no_values or (stop and stop.kind == "rule"):
+        return None
+    if result.mistake not in task.hints:
+        return THOROUGH
+    # A known mistake has its hint. The line is worth a short wait only while it can be mended.
+    return None if task.hidden else BRIEF
+
+
+def _search(
+    attempt: Attempt, runner: TaskRunner, effort: Effort
+) -> tuple[Finding | None, Repair | None]:
+    task = attempt.task
     with contextlib.suppress(StoppedError, CannotGradeError):
         if editor := runner.session.editor(task.name):
             functions = runner.objective_functions() if task.objective_uses else None
-            repair = find_repair(task, attempt.phases[0], editor, functions)
+            repair = find_repair(task, attempt.phases[0], editor, functions, effort)
             if repair and repair.edits:
                 return Finding("repair", repair.edits[0].file, repair.edits[0].line), repair
             if editor.end_without_result and task.is_plain_function:

@@ -9,25 +9,24 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from grader.backends.session import Editor, Failed, MadeEdit
+from grader.judge.runs import Raised
 from grader.judge.scoring import Phase
 from grader.judge.verdicts import judge_case
 from grader.lab.author_code import LabCodeError
 from grader.lab.loaded import Calls, LoadedTask
 from grader.values.freezing import nodes
 
-MAX_TRIES = (1500, 500)
-"""For the first edit, and for the second after each promising first one. More edits would
-often fit the public cases by chance."""
 PROMISING_EDITS = 6
 MAX_PARTIAL = 16
 """How many edits that only get a call further are tried on every case."""
 FIRST_BATCH, LARGEST_BATCH = 16, 256
-STEP_BUDGET = 3_000_000
 ARRAY_STEP = 4
 BYTES_PER_STEP = 4000
 """A step counts as `ARRAY_STEP` where a call has arrays, and as one more for so many bytes."""
 # Edits often make a loop endless. So a call first gets few steps, and more only if nothing helps.
-FEW_STEPS, STEP_FACTOR, MANY_STEPS = 600, 4, 200_000
+FEW_STEPS, MORE_STEPS, MANY_STEPS = 600, 8_000, 200_000
+STEP_FACTOR = 4
+RETRIED_EDITS = 40
 
 
 class Stage(IntEnum):
@@ -40,16 +39,26 @@ class Stage(IntEnum):
     PASSED = 4
 
 
+class Effort(NamedTuple):
+    tries: tuple[int, ...]
+    """For the first edit, and for a second one. More edits would often fit the cases by chance."""
+    steps: int
+
+
+THOROUGH = Effort((1500, 500), 3_000_000)
+BRIEF = Effort((600,), 600_000)
+
+
 class Repair(NamedTuple):
     edits: list[MadeEdit]
     difference: str
 
 
 def find_repair(
-    task: LoadedTask, public: Phase, editor: Editor, functions: object
+    task: LoadedTask, public: Phase, editor: Editor, functions: object, effort: Effort
 ) -> Repair | None:
     """`functions` are those that the task's objective uses."""
-    search = _Search(task, editor, functions)
+    search = _Search(task, editor, functions, effort)
     stages = [search.stage(index, verdict.value) for index, verdict in enumerate(public.verdicts)]
     case = (
         search.smallest_failing(stages) if public.run.stopped_at is None else public.run.stopped_at
@@ -63,14 +72,14 @@ def find_repair(
 
 
 class _Search:
-    def __init__(self, task: LoadedTask, editor: Editor, functions: object) -> None:
+    def __init__(self, task: LoadedTask, editor: Editor, functions: object, effort: Effort) -> None:
         self.task, self.editor, self.functions = task, editor, functions
         self.calls = task.public.calls
         self.cases = range(len(self.calls.arguments))
         self.sizes = [len(self._calls([case]).pickled) for case in self.cases]
         has_arrays = any("array" in node for node in nodes(list(self.calls.arguments)))
         weight = ARRAY_STEP + min(self.sizes) // BYTES_PER_STEP if has_arrays else 1
-        self.budget = STEP_BUDGET // weight
+        self.tries, self.budget = effort.tries, effort.steps // weight
 
     def smallest_failing(self, stages: Sequence[Stage]) -> int:
         failing = (case for case in self.cases if stages[case] < Stage.PASSED)
@@ -82,24 +91,33 @@ class _Search:
 
     def edits_after(self, after: list[int], case: int, stages: list[Stage]) -> list[int] | None:
         """The edits that repair the code, given how far each case gets with those of `after`."""
-        count, own_steps = self.editor.list_edits(after, self._calls([case]), MANY_STEPS)
-        edits: Sequence[int] = range(min(count, MAX_TRIES[len(after)]))
-        for steps in (max(FEW_STEPS, STEP_FACTOR * (own_steps or 0)), MANY_STEPS):
-            reached: dict[int, list[Stage]] = {}
-            unfinished: list[int] = []
-            for edit, its_stages in self._helping(after, edits, case, stages[case], steps):
-                if min(its_stages) is Stage.PASSED:
-                    return [*after, edit]
-                if min(its_stages) is Stage.UNFINISHED:
-                    unfinished.append(edit)
-                elif _merit(its_stages) > _merit(stages):
-                    reached[edit] = its_stages
-            best = sorted(reached, key=lambda edit: _merit(reached[edit]), reverse=True)
-            for edit in () if after else best[:PROMISING_EDITS]:
-                next_case = self.smallest_failing(reached[edit])
-                if found := self.edits_after([*after, edit], next_case, reached[edit]):
-                    return found
-            edits = [] if after else unfinished
+        is_endless = stages[case] is Stage.UNFINISHED
+        limit = MORE_STEPS if is_endless else MANY_STEPS
+        count, own_steps = self.editor.list_edits(after, self._calls([case]), limit)
+        few = max(FEW_STEPS, STEP_FACTOR * (own_steps or 0))
+        notes = _Notes(stages)
+        edits = range(min(count, self.tries[len(after)]))
+        found = self._first_repair(after, edits, case, few, notes)
+        if found is None and few < MORE_STEPS:
+            edits_left = notes.take_unfinished(RETRIED_EDITS)
+            found = self._first_repair(after, edits_left, case, MORE_STEPS, notes)
+        for edit in notes.promising() if len(after) + 1 < len(self.tries) else ():
+            reached = notes.reached[edit]
+            found = found or self.edits_after(
+                [*after, edit], self.smallest_failing(reached), reached
+            )
+        if found is None and not after:
+            edits_left = notes.take_unfinished(RETRIED_EDITS)
+            found = self._first_repair(after, edits_left, case, MANY_STEPS, notes)
+        return found
+
+    def _first_repair(
+        self, after: list[int], edits: Sequence[int], case: int, steps: int, notes: "_Notes"
+    ) -> list[int] | None:
+        for edit, stages in self._helping(after, edits, case, notes.before[case], steps):
+            if min(stages) is Stage.PASSED:
+                return [*after, edit]
+            notes.reached[edit] = stages
         return None
 
     def _helping(
@@ -140,13 +158,34 @@ class _Search:
             return Stage.WRONG_FORM
         if verdict.mismatch is None:
             return Stage.PASSED
-        if verdict.mismatch.kind == "raised":
-            return Stage.RAISED
+        if isinstance(value, Raised):
+            return Stage.UNFINISHED if value.status == "timeout" else Stage.RAISED
         return Stage.WRONG_FORM if verdict.parts is None else Stage.WRONG_VALUES
 
     def _calls(self, cases: Sequence[int]) -> Calls:
         arguments = [self.calls.arguments[case] for case in cases]
         return Calls(arguments, self.calls.parts, self.calls.data)
+
+
+class _Notes:
+    """How far each case got with the edits that were no repair."""
+
+    def __init__(self, before: list[Stage]) -> None:
+        self.before = before
+        self.reached: dict[int, list[Stage]] = {}
+
+    def take_unfinished(self, count: int) -> list[int]:
+        edits = sorted(edit for edit, each in self.reached.items() if Stage.UNFINISHED in each)
+        for edit in edits[:count]:
+            del self.reached[edit]
+        return edits[:count]
+
+    def promising(self) -> list[int]:
+        merits = {
+            e: _merit(each) for e, each in self.reached.items() if Stage.UNFINISHED not in each
+        }
+        better = [edit for edit in merits if merits[edit] > _merit(self.before)]
+        return sorted(better, key=merits.__getitem__, reverse=True)[:PROMISING_EDITS]
 
 
 def _merit(stages: Sequence[Stage]) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import gc
 from collections.abc import Collection, Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType
 from typing import Any
 
 from grader.backends.python.worker.loading import Importer
@@ -26,9 +26,7 @@ class Editable:
 
     def edits(self, lines: Collection[int]) -> Iterator[Edit]:
         """Leaves out those within statements that did not run, since they cannot help."""
-        outside = self._functions[0].__globals__ if self._functions else {}
-        numpy = [name for name, value in outside.items() if _is_numpy(value)]
-        scope = Scope(self.node, (n for n in outside if not n.startswith("__")), *numpy[:1])
+        scope = Scope(self.node, self._functions[0].__globals__ if self._functions else {})
         for edit in repairs(Slot(self.node, "body", None, self.node), scope):
             statement = edit.slot.statement
             span = range(statement.lineno, (statement.end_lineno or 0) + 1)
@@ -50,10 +48,6 @@ class Editable:
         for function in self._functions:
             function.__code__ = code
         self.code = code
-
-
-def _is_numpy(value: object) -> bool:
-    return isinstance(value, ModuleType) and value.__name__ == "numpy"
 
 
 def editables(task: str, ran: Collection[CodeType], importer: Importer) -> Iterator[Editable]:
