@@ -94,6 +94,8 @@ class _Search:
         is_endless = stages[case] is Stage.UNFINISHED
         limit = MORE_STEPS if is_endless else MANY_STEPS
         count, own_steps = self.editor.list_edits(after, self._calls([case]), limit)
+        if own_steps is None and not is_endless:  # one call would take much of the budget
+            return None
         few = max(FEW_STEPS, STEP_FACTOR * (own_steps or 0))
         notes = _Notes(stages)
         edits = range(min(count, self.tries[len(after)]))
