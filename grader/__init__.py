@@ -18,7 +18,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.api import Grader, batch, check, grade, render_html
+    from grader.api import Grader, batch, check, grade, render_html, term
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
 
@@ -32,6 +32,7 @@ __all__ = [
     "check",
     "grade",
     "render_html",
+    "term",
 ]
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}

@@ -13,6 +13,7 @@ from grader.submission.sources import submission_at
 
 if TYPE_CHECKING:
     from grader.classroom.summary import ClassResults
+    from grader.classroom.term.table import Term
 
 Location = str | PathLike[str]
 
@@ -125,6 +126,13 @@ def batch(
         jobs=jobs,
         progress=progress,
     )
+
+
+def term(folders: Sequence[Location], out: Location, *, policy: Location | None = None) -> "Term":
+    """Totals the grades of several output folders, and writes them to the CSV file `out`."""
+    from grader.classroom.term.table import total_term
+
+    return total_term(list(map(Path, folders)), Path(out), Path(policy) if policy else None)
 
 
 def render_html(result: Result, *, staff: bool = False) -> str:

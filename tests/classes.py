@@ -41,7 +41,11 @@ def column(path, title, delimiter=","):
 
 def grades(out):
     """As "5/6" by id, and as "/6" for a student who has no grade yet."""
-    return {row["id"]: f"{row['score']}/{row['max_score']}" for row in rows(out / "grades.csv")}
+    return {
+        row["id"]: f"{row['score']}/{row['max_score']}"
+        for row in rows(out / "grades.csv")
+        if row["outcome"] not in ("not_submitted", "excused")
+    }
 
 
 def contents(folder):

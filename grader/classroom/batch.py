@@ -242,7 +242,7 @@ def _write_class_files(
     }
     summary.changes = list(changes(earlier, scores, roster.adjustments))
     summary.files |= {"Class page": folder.CLASS_PAGE, "Grades": folder.GRADES}
-    out.write(folder.GRADES, publishing.grades_table(rows, [task.name for task in lab.tasks]))
+    out.write(folder.GRADES, roster.grades_table(rows, lab))
     if gradebook := roster.gradebook:
         cells = store.replaceable_cells.all()
         # Until a run has listed what it filled in, the last grades stand for that.

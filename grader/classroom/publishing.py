@@ -9,11 +9,9 @@ from grader.classroom.folder import OutputFolder
 from grader.classroom.pages.students import code_page
 from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.platforms.sheets import as_text, csv_text
 from grader.classroom.rows import Row, row_of
 from grader.classroom.store import RawResult
 from grader.reports.html import report_page
-from grader.reports.wording import points
 from grader.results import redacted, to_json
 
 
@@ -26,21 +24,6 @@ def write_student(
     out.write(folder.result_file(id), to_json(result))
     out.write(folder.code_file(id), code_page(id, adjustments.name, result, raw.submission))
     return row_of(id, result, adjustments, raw.sketch)
-
-
-def grades_table(rows: Sequence[Row], tasks: Sequence[str]) -> str:
-    def cell(value: float | None) -> str:
-        return "" if value is None else points(value)
-
-    table = [["id", "name", "score", "max_score", "outcome", *tasks, "reason"]]
-    for row in rows:
-        scores = {task.name: task.score for task in row.tasks}
-        who = (as_text(row.id), as_text(row.name))
-        grade = (cell(row.score), cell(row.max_score), row.outcome)
-        parts = (cell(scores.get(task)) for task in tasks)
-        reason = "; ".join(decision.text for decision in row.decisions)
-        table.append([*who, *grade, *parts, as_text(reason)])
-    return csv_text(table)
 
 
 def feedback_names(entries: Sequence[Entry]) -> dict[str, dict[str, str]]:

@@ -1,5 +1,6 @@
 """Who is in the class: the download, matched with the gradebook and the adjustments."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -9,11 +10,13 @@ from grader.classroom.adjustments.applying import StudentAdjustments, adjustment
 from grader.classroom.adjustments.lateness import Policy
 from grader.classroom.adjustments.reading import StudentSection, read_adjustments
 from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES, feedback_zip
+from grader.classroom.grades_file import grades_table, identities
 from grader.classroom.options import Options
 from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.entries import Entry, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, join
 from grader.classroom.platforms.sheets import folded, read_sheet
+from grader.classroom.rows import Row
 from grader.errors import GraderError
 from grader.lab.loaded import LoadedLab
 from grader.reports.wording import exact
@@ -33,6 +36,12 @@ class Roster(Struct, frozen=True):
     absent: list[str]
     notes: list[str]
     adjustment_files: list[Path]
+    without_entry: dict[str, Person]
+    """The rest of the gradebook, by the ids that they would have."""
+
+    def grades_table(self, rows: Sequence[Row], lab: LoadedLab) -> str:
+        students = identities(self.entries, self.gradebook.people if self.gradebook else ())
+        return grades_table(rows, [task.name for task in lab.tasks], students, self.without_entry)
 
 
 def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry]) -> Roster:
@@ -70,7 +79,8 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
             "Moodle's worksheet (--gradebook) have them."
         )
     absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
-    return Roster(entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS])
+    rest = {entry.id: person for person, entry in absentees if not person.entry}
+    return Roster(entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS], rest)
 
 
 def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:

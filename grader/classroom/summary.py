@@ -42,10 +42,10 @@ class Summary(Struct, kw_only=True):
         count = f"{len(self.rows)} submission{'s' * (len(self.rows) != 1)}"
         yield f"{count}: {self.graded} graded, {len(self.rows) - self.graded} reused."
         causes = [f"{_who(rows)}: {decision.text}" for decision, rows in by_cause(self.rows)]
-        yield from _listed("Need a decision", causes, self.count_waiting())
-        yield from _listed("Set by hand in the gradebook, and kept", self.kept)
-        yield from _listed("Changes since the last run", self.changes)
-        yield from _listed("Handed in nothing", self.absent)
+        yield from listed("Need a decision", causes, self.count_waiting())
+        yield from listed("Set by hand in the gradebook, and kept", self.kept)
+        yield from listed("Changes since the last run", self.changes)
+        yield from listed("Handed in nothing", self.absent)
         yield ""
         yield from self.notes
         paths = [(purpose, self.out.path(name)) for purpose, name in self.files.items()]
@@ -60,12 +60,14 @@ def _who(rows: Sequence[Row]) -> str:
     return f"{len(rows)} students ({names}, ...)" if len(rows) > MAX_NAMED else names
 
 
-def _listed(title: str, lines: Sequence[str], count: int | None = None) -> Iterator[str]:
+def listed(
+    title: str, lines: Sequence[str], count: int | None = None, *, rest: str = "on the class page"
+) -> Iterator[str]:
     if lines:
         yield from ("", f"{title} ({count or len(lines)}):")
         yield from (f"  {line[:400]}" for line in lines[:MAX_LISTED])
     if len(lines) > MAX_LISTED:
-        yield f"  and {len(lines) - MAX_LISTED} more, on the class page"
+        yield f"  and {len(lines) - MAX_LISTED} more, {rest}"
 
 
 class ClassResults(Sequence[Result]):

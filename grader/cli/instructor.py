@@ -89,6 +89,18 @@ def batch(path: Path, out: Path, **options: Any) -> int:
 
 
 @click.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=common.PATH)
+@click.option("--out", type=common.PATH, required=True, metavar="FILE.csv", help="The table.")
+@click.option("--policy", type=common.PATH, metavar="FILE", help="Weights and the grade scale.")
+def term(folders: tuple[Path, ...], out: Path, policy: Path | None) -> None:
+    """Total the grades of several labs' output folders."""
+    from grader import api
+
+    lines = [*api.term(folders, out, policy=policy).lines(), f"Totals: {out}"]
+    click.echo("\n".join(map(inert, lines)))
+
+
+@click.command()
 @click.argument("file", type=common.PATH)
 @common.staff
 @common.html_file
@@ -198,4 +210,4 @@ def export(
     )
 
 
-COMMANDS = [kit, grade, grade_with_pytest, batch, report, export, demo]
+COMMANDS = [kit, grade, grade_with_pytest, batch, term, report, export, demo]

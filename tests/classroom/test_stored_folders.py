@@ -55,8 +55,9 @@ def test_its_options_decisions_and_scores_survive(folder):
         (out / name).unlink()
     upgrade(folder)
     assert grades(out) == GRADES
-    for name in ("grades.csv", "gradebook.csv"):
-        assert rows(out / name) == rows(STORED / "out" / name)
+    assert rows(out / "gradebook.csv") == rows(STORED / "out" / "gradebook.csv")
+    for new, old in zip(rows(out / "grades.csv"), rows(STORED / "out/grades.csv"), strict=True):
+        assert list(new.items())[: len(old)] == list(old.items())
     assert "Zażółć gęślą jaźń." in (out / "feedback" / "borekjan_5502.html").read_text("utf-8")
     assert "0 graded, 5 reused" in run_batch(folder, course=None)
     assert grades(out) == GRADES

@@ -82,7 +82,7 @@ def test_work_that_was_handed_in_but_not_downloaded_needs_a_decision(tmp_path, s
     assert column(tmp_path / "out" / "book.csv", title) == ["10", "", ""]
     write(tmp_path, {"class/Jan_2_assignsubmission_file/a.py": DOUBLES})
     assert batch(tmp_path) == {"Ala_1": "1/1", "Jan_2": "1/1"}
-    assert column(tmp_path / "out" / "grades.csv", "reason") == ["", ""]
+    assert column(tmp_path / "out" / "grades.csv", "reason") == ["", "", ""]
 
 
 def test_a_student_stops_waiting_once_the_worksheet_no_longer_says_submitted(tmp_path):

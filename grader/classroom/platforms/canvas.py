@@ -142,7 +142,7 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
         raise GraderError(f"{sheet.path} has no Points Possible row to scale to: export it again")
     maximum = sheet.maximum(possible[0], column)
     names = [each for each in (student, sheet.column("firstname")) if each is not None]
-    identity = [each for title in IDENTITY if (each := sheet.column(title)) is not None]
+    identity = [sheet.column(title) for title in IDENTITY]
     people = []
     for line, row in sheet.rows.items():
         number = row[id].strip()
@@ -151,12 +151,15 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
         if not re.fullmatch("[0-9]+", number):
             raise sheet.error(line, f"{number[:40]!r} is not a Canvas ID: export it again")
         is_excused = folded(row[column]) in ("ex", "excused")
+        sis_id, login, other = ("" if each is None else row[each].strip() for each in identity)
         person = Person(
             line=line,
             number=number,
             name=", ".join(row[each].strip() for each in names),
             maximum=maximum,
-            aliases=tuple(row[each].strip() for each in identity),
+            aliases=(sis_id, login, other),
+            email=login if "@" in login else "",
+            student_number=sis_id,
             is_excused=is_excused,
             flags=("Canvas has the student as excused, so the cell stays",) if is_excused else (),
         )

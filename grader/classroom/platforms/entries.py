@@ -40,6 +40,14 @@ class Timing(Struct, frozen=True):
     is_extended: bool = False
 
 
+class Identity(NamedTuple):
+    """What finds a person in a roster, or in another lab. Any of it may be empty."""
+
+    name: str
+    email: str = ""
+    student_number: str = ""
+
+
 class Entry(Struct, kw_only=True):
     id: str
     name: str
@@ -51,6 +59,8 @@ class Entry(Struct, kw_only=True):
     """Whether `name` is better than a gradebook's, as when it lists a whole team."""
     aliases: tuple[str, ...] = ()
     """What else the adjustments file may call them."""
+    submitters: tuple[Identity, ...] = ()
+    """Where the download itself says who they are."""
     timing: Timing = Timing()
     flags: tuple[str, ...] = ()
     attachment: str = ""

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.platforms.entries import Entry, Timing
+from grader.classroom.platforms.entries import Entry, Identity, Timing
 from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
 from grader.reports.wording import exact, points
@@ -18,12 +18,18 @@ class Person(Struct, kw_only=True):
     name: str
     maximum: Fraction
     aliases: tuple[str, ...] = ()
+    email: str = ""
+    student_number: str = ""
+    """The university's number, where `number` is the platform's."""
     team: str = ""
     timing: Timing | None = None
     flags: tuple[str, ...] = ()
     is_excused: bool = False
     has_handed_in: bool = False
     entry: Entry | None = None
+
+    def identity(self) -> Identity:
+        return Identity(self.name, self.email, self.student_number)
 
 
 Grade = tuple[float | None, float]

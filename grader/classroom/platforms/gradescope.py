@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from grader.classroom.platforms.entries import Entry, Item, Timing
+from grader.classroom.platforms.entries import Entry, Identity, Item, Timing
 from grader.errors import GraderError
 
 NAME = "Gradescope"
@@ -54,17 +54,21 @@ def _without_results(lines: Iterable[str]) -> Iterator[str]:
 
 def _entry(folder: str, record: Any, item: Item | None) -> Entry:
     people = record.get(":submitters") or []
-    names = [person[":name"] for person in people]
-    aliases = [person.get(key, "").strip() for person in people for key in (":email", ":sid")]
+    submitters = tuple(
+        Identity(person[":name"], person.get(":email", "").strip(), person.get(":sid", "").strip())
+        for person in people
+    )
+    aliases = [alias for each in submitters for alias in (each.email, each.student_number)]
     # The folder's number changes with each attempt, so the people name the entry.
     id = "+".join(sorted(person.get(":email") or person[":name"] for person in people))
     return Entry(
         id=id or folder,
-        name=", ".join(names) or folder,
+        name=", ".join(each.name for each in submitters) or folder,
         items=[item] if item else [],
         platform=NAME,
         has_better_name=True,
         aliases=(folder, *aliases),
+        submitters=submitters,
         timing=Timing(_time(record.get(":created_at", ""))),
     )
 

@@ -82,7 +82,7 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
     people = []
     for line, row in sheet.rows.items():
         cells = ("" if column is None else row[column].strip() for column in columns)
-        name, status, team, submitted, due, *aliases = cells
+        name, status, team, submitted, due, email, id_number, username = cells
         if not (match := re.fullmatch(r"\D*([0-9]+)\s*", row[identifier])):
             raise sheet.error(line, f"{row[identifier][:40]!r} is no identifier: remove the row")
         status = folded(status)
@@ -91,7 +91,9 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
             number=match[1],
             name=name,
             maximum=sheet.maximum(line, maximum),
-            aliases=tuple(aliases),
+            aliases=(email, id_number, username),
+            email=email,
+            student_number=id_number,
             team=folded(LOST_IN_NAMES.sub("", team).replace("_", " ")),
             timing=Timing(
                 read_time(submitted),
