@@ -91,6 +91,7 @@ def batch(
     gradebook: Location | None = None,
     column: str | None = None,
     adjustments: Location | Sequence[Location] | None = None,
+    compare_with: Location | Sequence[Location] | None = None,
     fresh: bool = False,
     replace_grades: bool = False,
     lab: str | None = None,
@@ -107,14 +108,14 @@ def batch(
     from grader.classroom.batch import grade_class
     from grader.classroom.options import Options
 
-    files = [adjustments] if isinstance(adjustments, str | PathLike) else adjustments or ()
     options = Options(
         lab=lab,
         course=Path(course) if course else None,
         python=Path(python) if python else None,
         gradebook=Path(gradebook) if gradebook else None,
         column=column,
-        adjustments=tuple(map(Path, files)),
+        adjustments=_paths(adjustments),
+        compare_with=_paths(compare_with),
     )
     return grade_class(
         Path(path),
@@ -132,7 +133,7 @@ def term(folders: Sequence[Location], out: Location, *, policy: Location | None 
     """Totals the grades of several output folders, and writes them to the CSV file `out`."""
     from grader.classroom.term.table import total_term
 
-    return total_term(list(map(Path, folders)), Path(out), Path(policy) if policy else None)
+    return total_term(_paths(folders), Path(out), Path(policy) if policy else None)
 
 
 def render_html(result: Result, *, staff: bool = False) -> str:
@@ -140,6 +141,10 @@ def render_html(result: Result, *, staff: bool = False) -> str:
     from grader.reports.html import report_page
 
     return report_page(result if staff else redacted(result))
+
+
+def _paths(given: Location | Sequence[Location] | None) -> tuple[Path, ...]:
+    return tuple(map(Path, [given] if isinstance(given, str | PathLike) else given or ()))
 
 
 def _settings(

@@ -25,6 +25,7 @@ from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.roster import Roster, read_roster
 from grader.classroom.rows import Row
+from grader.classroom.similarity.outsiders import earlier_classes
 from grader.classroom.similarity.sketching import sketch
 from grader.classroom.store import FORMAT, LastRun, Provenance, Published, RawResult, Score, Store
 from grader.classroom.summary import ClassResults, Summary, changes
@@ -71,7 +72,7 @@ def grade_class(
             lab=lab_name,
             level="none" if unconfined else "full",
             python=options.python,
-            secret=(path, out_path),
+            secret=(path, out_path, *options.compare_with),
         )
         pool = stack.enter_context(closing(PipelinePool(settings, jobs)))
         lab = pool.first.lab_for()
@@ -79,6 +80,7 @@ def grade_class(
         if not fresh:
             checks.check_same_class(path, entries, changed, earlier, lab)
         roster = read_roster(options, out_path, lab, entries)
+        outsiders = list(earlier_classes(options.compare_with, path, stack))
 
         # Find who is to be graded, and whose files are to be written.
         keys = current_keys(lab, pool.first.sandbox.python, settings.level)
@@ -120,6 +122,7 @@ def grade_class(
             rows=[rows[id] for id in sorted(rows)],
             graded=len(to_grade),
             absent=roster.absent,
+            earlier_classes=outsiders,
             notes=[*notes, *roster.notes, *_notes(store, options, roster, keys)],
         )
         _write_class_files(

@@ -20,6 +20,7 @@ class Options(Struct, frozen=True, kw_only=True):
     gradebook: Path | None = None
     column: str | None = None
     adjustments: tuple[Path, ...] = ()
+    compare_with: tuple[Path, ...] = ()
 
 
 def with_remembered(given: Options, last: Options, graded: Path) -> tuple[Options, list[str]]:
@@ -38,6 +39,13 @@ def with_remembered(given: Options, last: Options, graded: Path) -> tuple[Option
     files = [*map(_absolute, given.adjustments)] or [
         remembered("adjustments", path) for path in last.adjustments
     ]
+    # An earlier class moves no grade, so one that is gone does not stop the run.
+    earlier = [*map(_absolute, given.compare_with)]
+    for path in () if earlier else last.compare_with:
+        if path.exists():
+            earlier.append(remembered("compare-with", path))
+        else:
+            notes.append(f"{path} is gone, and is no longer compared with")
     options = Options(
         lab=given.lab,
         course=Path(BUNDLED) if is_bundled else course.root,
@@ -46,6 +54,7 @@ def with_remembered(given: Options, last: Options, graded: Path) -> tuple[Option
         gradebook=_absolute(given.gradebook) or remembered("gradebook", last.gradebook),
         column=given.column or last.column,
         adjustments=tuple(dict.fromkeys(filter(None, files))),
+        compare_with=tuple(dict.fromkeys(filter(None, earlier))),
     )
     return options, notes
 

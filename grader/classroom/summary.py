@@ -10,6 +10,7 @@ from msgspec import Struct
 from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.classroom.folder import OutputFolder, result_file
 from grader.classroom.rows import Row, by_cause
+from grader.classroom.similarity.outsiders import Outsider
 from grader.classroom.store import Score
 from grader.reports.wording import points
 from grader.results import Result, read_result
@@ -31,6 +32,7 @@ class Summary(Struct, kw_only=True):
     files: dict[str, str] = {}
     """The names of files in the output folder, by what each is for."""
     adjustment_files: Sequence[Path] = ()
+    earlier_classes: Sequence[Outsider] = ()
 
     def has_grader_errors(self) -> bool:
         return any(row.outcome == "grader_error" for row in self.rows)

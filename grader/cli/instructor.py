@@ -71,6 +71,12 @@ def grade_with_pytest(
     multiple=True,
     help="A file of decisions, beside OUT/adjustments.yaml. May be repeated.",
 )
+@click.option(
+    "--compare-with",
+    type=common.PATH,
+    multiple=True,
+    help="An earlier class, for the similarity page only. May be repeated.",
+)
 @click.option("--fresh", is_flag=True, help="Grade everyone again, even if it is another class.")
 @click.option("--replace-grades", is_flag=True, help="Also fill cells that someone set by hand.")
 @click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")

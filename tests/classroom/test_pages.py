@@ -176,7 +176,7 @@ def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):
     section = page.locator("section", has_text="mean1 and mean2")
     assert "missing_mean" in section.text_content()
     section.scroll_into_view_if_needed()
-    left, right = (each.bounding_box() for each in section.locator(".pair > div").all())
+    left, right = (each.bounding_box() for each in section.locator(".pair > div").all()[:2])
     assert left["y"] == right["y"]
 
 

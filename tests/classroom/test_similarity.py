@@ -12,7 +12,7 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.pages.students import similarity_page
+from grader.classroom.pages.similar import handed_out, similarity_page
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity.matching import find_matches
 from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
@@ -237,7 +237,8 @@ def similar_page(students):
         for id, sources in students.items()
     ]
     code = {id: Submission(id, {s.path: s for s in sources}) for id, sources in students.items()}
-    return similarity_page(LoadedLab(Course(ROOT).lab(LAB), hidden=False), rows, code.get)
+    lab = LoadedLab(Course(ROOT).lab(LAB), hidden=False)
+    return similarity_page(lab, find_matches(rows, runs(handed_out(lab)).hashes), code.get)
 
 
 def files_in(folder):
@@ -255,7 +256,7 @@ def test_the_shared_lines_are_marked_across_files_and_cells():
     page = similar_page(students)
     assert '<li class="same">    phi = design_matrix(x_train, M)' in page
     assert '<li class="same">\tmój_ihp = design_matrix(' in page
-    assert set(re.findall(r'"place faint"><code>(.*?)<', page)) == {"z.py", "lab.ipynb, cell 5"}
+    assert set(re.findall(r"</span><code>(.*?)<", page)) == {"z.py", "lab.ipynb, cell 5"}
 
 
 @given(st.text("ab1.'\"#%{}\\\n (;é\ud800") | st.text(), st.sampled_from(["a.py", "a.m"]))

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from grader.classroom.decisions import Topic
-from grader.classroom.folder import CLASS_PAGE, SIMILAR_PAGE
-from grader.classroom.pages.students import similarity_page
+from grader.classroom.folder import CLASS_PAGE
+from grader.classroom.pages.similar import write_similar_page
 from grader.classroom.rows import Row, TaskRow, by_cause
 from grader.classroom.summary import Summary
 from grader.lab.loaded import LoadedLab
@@ -25,7 +25,7 @@ def write_class_pages(
     summary: Summary, lab: LoadedLab, code_of: Callable[[str], Submission]
 ) -> None:
     rows = _with_distinct_names(summary.rows)
-    summary.out.write(SIMILAR_PAGE, similarity_page(lab, rows, code_of))
+    write_similar_page(summary, lab, rows, code_of)
     script = (TEMPLATES / "class.js").read_text("utf-8")
     page = render(
         "class.html",

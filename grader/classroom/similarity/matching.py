@@ -13,14 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grader.classroom.rows import Row, TaskRow
+from grader.classroom.similarity.outsiders import Outsider
 from grader.classroom.similarity.sketching import Hashes
+
+Author = Row | Outsider
 
 SHARED_HASH_BUDGET = 300
 """The budget for each solution, in shared hashes looked at. It is spent on the rarest."""
 CANDIDATES = 200
 MAX_PAIRS = 20
-MIN_HASHES = 15
-"""Less code of one's own, about three lines, is not compared."""
+MIN_HASHES = 35
+"""Less code of one's own, about six lines, is too little to judge, and is not compared."""
 WEIGHT_PADDING = 10
 """Added to the weight of each solution, so that a few equal idioms never make a high share."""
 MIN_EVIDENCE = 0.3
@@ -30,40 +33,50 @@ MISTAKE_EVIDENCE = 0.15
 class Match(NamedTuple):
     """Each side is everyone who has one solution. Only one side means: those have the same code."""
 
-    first: Sequence[Row]
-    second: Sequence[Row]
+    first: Sequence[Author]
+    second: Sequence[Author]
+    """In each, the students of this class come first."""
     overlap: float
     mistakes: Sequence[tuple[TaskRow, int]]
     """Rare wrong answers that they share, each with the number of students who give it."""
     shared: Hashes
-    """The hashes in common, without the class's idioms."""
+    """The hashes in common, without the class's idioms unless it is the same code."""
 
     @property
     def evidence(self) -> float:
         return self.overlap + MISTAKE_EVIDENCE * min(len(self.mistakes), 2)
 
+    def pair(self) -> tuple[Author, Author]:
+        """The two to show: a student, and if possible a source from outside the class."""
+        others = self.second or self.first[1:]
+        return self.first[0], next((o for o in others if isinstance(o, Outsider)), others[0])
 
-def find_matches(rows: Sequence[Row], handed_out: Hashes) -> list[Match]:
+
+def find_matches(
+    rows: Sequence[Row], handed_out: Hashes, outsiders: Sequence[Outsider] = ()
+) -> list[Match]:
     """The strongest first. `handed_out` has the hashes of the template and the given files."""
-    solutions, authors = _distinct_solutions(rows, handed_out)
-    if not solutions:
+    solutions, authors = _distinct_solutions([*rows, *outsiders], handed_out)
+    # The solutions that a student of this class has are the first ones.
+    own = sum(isinstance(group[0], Row) for group in authors)
+    if not own:
         return []
-    index = _Index(solutions)
+    index = _Index(solutions, own)
     counts = Counter(key for row in rows for key in _wrong_answers(row))
     rare_counts = {key: n for key, n in counts.items() if n <= max(3, len(rows) // 30)}
 
     def match(a: int, b: int) -> Match:
         overlap, shared = index.compare(a, b)
         first, second = authors[a], authors[b] if a != b else []
-        others = _wrong_answers((second or first)[-1])
+        others = _wrong_answers(second[0] if second else first[1])
         mistakes = [
             (task, rare_counts[key])
             for key, task in _wrong_answers(first[0]).items()
             if key in others and key in rare_counts
         ]
-        return Match(first, second, overlap, mistakes, shared)
+        return Match(first, second, overlap, mistakes, shared if second else solutions[a])
 
-    twins = [match(each, each) for each, group in enumerate(authors) if len(group) > 1]
+    twins = [match(each, each) for each, group in enumerate(authors[:own]) if len(group) > 1]
     pairs = [match(a, b) for a, b in index.candidates()]
     strong = _ranked([each for each in pairs if each.evidence >= MIN_EVIDENCE])
     return _ranked(twins + strong[:MAX_PAIRS])
@@ -73,33 +86,33 @@ def _ranked(matches: list[Match]) -> list[Match]:
     return sorted(matches, key=lambda each: -each.evidence)
 
 
-def _wrong_answers(row: Row) -> dict[tuple[str, str], TaskRow]:
+def _wrong_answers(author: Author) -> dict[tuple[str, str], TaskRow]:
     """Crashes are left out: the same error has too many causes."""
     return {
         (task.name, kind): task
-        for task in row.tasks
+        for task in (author.tasks if isinstance(author, Row) else ())
         if task.status == "wrong" and (kind := task.mistake or task.fingerprint)
     }
 
 
 def _distinct_solutions(
-    rows: Sequence[Row], handed_out: Hashes
-) -> tuple[list[Hashes], list[list[Row]]]:
+    everyone: Sequence[Author], handed_out: Hashes
+) -> tuple[list[Hashes], list[list[Author]]]:
     """Equal solutions count once, or a much copied one would pass for a common idiom."""
     authors = defaultdict(list)
-    for row in rows:
-        hashes = np.frombuffer(row.sketch, np.uint32)
+    for author in everyone:
+        hashes = np.frombuffer(author.sketch, np.uint32)
         own = hashes[~np.isin(hashes, handed_out)]
         if len(own) >= MIN_HASHES:
-            authors[own.tobytes()].append(row)
+            authors[own.tobytes()].append(author)
     return [np.frombuffer(own, np.uint32) for own in authors], list(authors.values())
 
 
 class _Index:
-    """For each hash, the solutions that have it."""
+    """For each hash, the solutions that have it. Each pair has one of the first `own` in it."""
 
-    def __init__(self, solutions: Sequence[Hashes]) -> None:
-        self.solutions = solutions
+    def __init__(self, solutions: Sequence[Hashes], own: int) -> None:
+        self.solutions, self.own = solutions, own
         owners = np.arange(len(solutions)).repeat([len(each) for each in solutions])
         entries = np.sort(np.concatenate(solutions).astype(np.int64) << 32 | owners)
         hashes, self.owners = (entries >> 32).astype(np.uint32), entries & 0xFFFFFFFF
@@ -127,6 +140,7 @@ class _Index:
         ends = self.counts.cumsum().repeat(self.counts)
         weights = (255 * self.weights).astype(np.uint8).repeat(self.counts)
         places = (is_affordable | (self.counts == 2)).repeat(self.counts).nonzero()[0]
+        places = places[self.owners[places] < self.own]
         for gap in itertools.count(1):
             places = places[places + gap < ends[places]]
             if not len(places):
