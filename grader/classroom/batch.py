@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.backends.python.program import python_program
-from grader.classroom import checks, folder, publishing
+from grader.classroom import attempts, checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.cache_keys import Key, current_keys
 from grader.classroom.folder import OutputFolder
@@ -34,7 +34,6 @@ from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 from grader.pipeline.parallel import core_count, parallel_map
 from grader.pipeline.pipeline import Pipeline, Settings
-from grader.results import Hold
 from grader.submission.sources import read_submission
 
 
@@ -84,6 +83,7 @@ def grade_class(
 
         # Find who is to be graded, and whose files are to be written.
         keys = current_keys(lab, pool.first.sandbox.python, settings.level)
+        attempts.update(store, roster, changed, keys, pool.first, fresh=fresh)
         stale = {entry.id for entry in (roster.entries if fresh else changed)}
         to_grade = [
             entry
@@ -128,6 +128,7 @@ def grade_class(
         _write_class_files(
             store, summary, lab, roster, feedback_names, replace_grades=replace_grades
         )
+        attempts.record_latest(store, roster)
         store.runs.update({"last": LastRun(options)})
         store.commit()
         return ClassResults(summary)
@@ -144,7 +145,7 @@ def _is_current(entry: Entry, provenance: Provenance | None, keys: Sequence[Key]
     """Whether the stored result can be reused, given that the entry's files are unchanged."""
     if provenance is None or (not entry.items and _has_changed(entry, provenance)):
         return False
-    return provenance.is_reusable and replace(provenance.key, submission="") in keys
+    return provenance.is_current(keys)
 
 
 def _reusable_rows(
@@ -180,6 +181,7 @@ def _remove_outdated(
         out.remove(folder.files_about(id))
     for table in (store.published, store.provenances, store.raw_results):
         table.remove(gone)
+    attempts.forget(store, gone)
     out.remove(map(folder.feedback_zip, WITH_UPLOADS))
     if last.options.gradebook and last.options.gradebook != options.gradebook:
         out.remove([last.options.gradebook.name])
@@ -190,11 +192,11 @@ def _grade(key: Key, pipeline: Pipeline, entry: Entry) -> tuple[Provenance, RawR
     stamp, upload = entry.stamp(), entry.upload()
     submission = read_submission(upload)
     result = pipeline.grade(submission)
-    provenance = Provenance(
+    provenance = Provenance.of(
+        result,
         replace(key, submission=upload.digest()),
         # A file that could not be read may be readable next time, with the same stamp.
         b"" if upload.unreadable else stamp,
-        is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
     )
     code_sketch = sketch(submission.sources.values()).tobytes()
     return provenance, RawResult(result, replace(submission, documents={}), code_sketch)

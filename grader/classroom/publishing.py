@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from grader.classroom import folder
 from grader.classroom.adjustments.applying import StudentAdjustments, adjusted
+from grader.classroom.adjustments.best_attempt import best_attempt
 from grader.classroom.folder import OutputFolder
 from grader.classroom.pages.students import code_page
 from grader.classroom.platforms import WITH_UPLOADS
@@ -19,10 +20,10 @@ def write_student(
     out: OutputFolder, id: str, raw: RawResult, adjustments: StudentAdjustments
 ) -> Row:
     """Writes the student's redacted report, and for staff the whole record and the code."""
-    result = adjusted(raw.result, adjustments)
+    result, submission = best_attempt(raw.result, raw.submission, adjustments, adjusted)
     out.write(folder.report_file(id), report_page(redacted(result)))
     out.write(folder.result_file(id), to_json(result))
-    out.write(folder.code_file(id), code_page(id, adjustments.name, result, raw.submission))
+    out.write(folder.code_file(id), code_page(id, adjustments.name, result, submission))
     return row_of(id, result, adjustments, raw.sketch)
 
 

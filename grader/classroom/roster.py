@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from grader.classroom.adjustments.applying import StudentAdjustments, adjustments_for
 from grader.classroom.adjustments.lateness import Policy
-from grader.classroom.adjustments.reading import StudentSection, read_adjustments
+from grader.classroom.adjustments.reading import Adjustments, StudentSection, read_adjustments
 from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES, feedback_zip
 from grader.classroom.grades_file import grades_table, identities
 from grader.classroom.options import Options
 from grader.classroom.platforms import WITH_UPLOADS
+from grader.classroom.platforms.checkouts import add_commit_times
 from grader.classroom.platforms.entries import Entry, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, join
 from grader.classroom.platforms.sheets import folded, read_sheet
@@ -38,6 +39,7 @@ class Roster(Struct, frozen=True):
     adjustment_files: list[Path]
     without_entry: dict[str, Person]
     """The rest of the gradebook, by the ids that they would have."""
+    policy: Adjustments
 
     def grades_table(self, rows: Sequence[Row], lab: LoadedLab) -> str:
         students = identities(self.entries, self.gradebook.people if self.gradebook else ())
@@ -65,6 +67,7 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
             person.entry = entry
             entries = [*entries, entry]
     if adjustments.late:
+        add_commit_times(entries)
         _check_dates(adjustments.late, everyone, sections)
     timed = any(entry.timing.submitted for entry in entries)
     nothing = StudentSection()
@@ -75,12 +78,14 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
     notes = []
     if adjustments.late and not timed:
         notes.append(
-            "The late policy found no times of handing in: only Gradescope's export and "
-            "Moodle's worksheet (--gradebook) have them."
+            "The late policy found no times of handing in: only Gradescope's export, Moodle's "
+            "worksheet (--gradebook) and unpacked git checkouts (if git is installed) have them."
         )
     absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
     rest = {entry.id: person for person, entry in absentees if not person.entry}
-    return Roster(entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS], rest)
+    return Roster(
+        entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS], rest, adjustments
+    )
 
 
 def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:

@@ -6,25 +6,28 @@ SQLite gives both: a change is whole or absent after a kill, and the lock dies w
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from msgspec import DecodeError, Struct, field, msgpack
+from msgspec.structs import replace
 
 from grader.classroom.cache_keys import Key
 from grader.classroom.folder import DATABASE
 from grader.classroom.options import Options
+from grader.classroom.platforms.entries import Timing
 from grader.classroom.rows import Row
 from grader.errors import GraderError
-from grader.results import Result
+from grader.results import Hold, Result
 from grader.submission.sources import Submission
 
 Value = TypeVar("Value")
 
 FORMAT = 2
 TABLES = ("runs", "provenances", "raw_results", "published", "scores", "replaceable_cells")
+TABLES_OF_ATTEMPTS = ("latest_attempts", "earlier_attempts")
 COMMIT_SECONDS = 0.1
 LOCK_SECONDS = 1
 
@@ -41,6 +44,25 @@ class Provenance(Struct, frozen=True):
     stamp: bytes
     """Tells without reading them that the files are unchanged. Empty if it cannot."""
     is_reusable: bool = True
+
+    @classmethod
+    def of(cls, result: Result, key: Key, stamp: bytes) -> Self:
+        is_chance = result.outcome == "grader_error" or result.hold is Hold.BUSY_MACHINE
+        return cls(key, stamp, is_reusable=not is_chance)
+
+    def is_current(self, keys: Collection[Key]) -> bool:
+        """Whether the result can be reused for the same files."""
+        return self.is_reusable and replace(self.key, submission="") in keys
+
+
+class Attempt(Struct, frozen=True):
+    """One handing in, with what staff had decided about just that one."""
+
+    provenance: Provenance
+    timing: Timing
+    code: float | None = None
+    decision: str | None = None
+    late_days: int | None = None
 
 
 class RawResult(Struct, frozen=True):
@@ -106,6 +128,8 @@ class Store:
         self.runs = Table(self, "runs", LastRun)
         self.provenances = Table(self, "provenances", Provenance)
         self.raw_results = Table(self, "raw_results", RawResult)
+        self.latest_attempts = Table(self, "latest_attempts", Attempt)
+        self.earlier_attempts = Table(self, "earlier_attempts", list[tuple[Attempt, RawResult]])
         self.published = Table(self, "published", Published)
         self.scores = Table(self, "scores", Score)
         self.replaceable_cells = Table(self, "replaceable_cells", list[str])
@@ -175,7 +199,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         # Only now, or two runs that start together could each keep the other out.
         database.execute("PRAGMA locking_mode = EXCLUSIVE")
         database.execute(f"PRAGMA user_version = {stored or FORMAT}")
-        for table in TABLES:
+        for table in (*TABLES, *TABLES_OF_ATTEMPTS):
             database.execute(f"CREATE TABLE IF NOT EXISTS {table} (id TEXT PRIMARY KEY, data BLOB)")
         database.commit()
     except BaseException:

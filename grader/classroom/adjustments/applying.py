@@ -13,6 +13,7 @@ from grader.classroom.platforms.entries import Entry
 from grader.reports import wording
 from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result
+from grader.submission.sources import Submission
 
 TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
@@ -21,6 +22,8 @@ AWAITS_REVIEW = "the points for the review questions are still to be given"
 class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
+    earlier: tuple["EarlierAttempt", ...] = ()
+    """Only where the best attempt counts."""
     name: str
     section: StudentSection
     class_comment: str | None
@@ -33,6 +36,12 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
 
     def digest(self) -> bytes:
         return hashlib.sha256(repr(self).encode()).digest()[:12]
+
+
+class EarlierAttempt(Struct, frozen=True):
+    result: Result
+    submission: Submission
+    adjustments: StudentAdjustments
 
 
 def adjustments_for(

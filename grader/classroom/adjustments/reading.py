@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from difflib import get_close_matches
+from enum import StrEnum
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -24,6 +25,7 @@ STARTER = """\
 #
 # format: 1
 # waive: yes                     # lift the zero-point rule for everyone
+# attempts: best                 # a retake then never lowers a grade
 # comment: A note for everyone.
 # review_max: 4                  # adds review questions: a grade then waits for its `review`
 # review_default: 0              # or takes this instead of waiting
@@ -61,7 +63,15 @@ class StudentSection(Struct, frozen=True):
         return self.score is not None or self.code is not None
 
 
+class Attempts(StrEnum):
+    """Which counts, when a student hands in again."""
+
+    LATEST = "latest"
+    BEST = "best"
+
+
 class Adjustments(Struct, frozen=True):
+    attempts: Attempts = Attempts.LATEST
     waive: bool = False
     comment: str | None = None
     review_max: Fraction | None = None
@@ -116,6 +126,7 @@ def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
     late = read_policy(parts["late"]) if "late" in parts else None
     students = parts["students"].section().values() if "students" in parts else ()
     return Adjustments(
+        attempts=top.get("attempts", _attempts) or Attempts.LATEST,
         waive=bool(top.get("waive", _yes_or_no)),
         comment=top.get("comment", str),
         review_max=review_max,
@@ -181,6 +192,12 @@ def _review(maximum: Fraction | None) -> Callable[[str], Fraction]:
         raise ValueError("`review_max: 4`, or whatever they are worth, at the top first")
 
     return _points(maximum) if maximum else refuse
+
+
+def _attempts(text: str) -> Attempts:
+    if text.lower() not in tuple(Attempts):
+        raise ValueError("best or latest")
+    return Attempts(text.lower())
 
 
 def _yes_or_no(text: str) -> bool:

@@ -64,7 +64,7 @@ def _folder_items(folder: Path, ours: Collection[Path]) -> list[Item]:
             if is_output and not gather("", _members(found.path)).files:
                 continue
             members = None if found.is_symlink() else partial(_members, found.path)
-            items.append(Item(clean_name(found.name), is_folder, members))
+            items.append(Item(clean_name(found.name), is_folder, members, found.path * is_folder))
     return sorted(items, key=lambda item: item.name)
 
 

@@ -22,6 +22,8 @@ class Item(NamedTuple):
     name: str
     is_folder: bool
     members: Callable[[], Iterable[Member]] | None
+    path: str = ""
+    """Of a folder on disk."""
 
     def renamed(self, name: str) -> "Item":
         """A file, under the name that its author gave it."""

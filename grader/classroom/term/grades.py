@@ -69,7 +69,8 @@ def read_folder(path: Path) -> Folder:
     }
     columns = {title: place for place, title in enumerate(FIRST_COLUMNS)} | last
     name = normalize("NFC", Path(os.path.abspath(path)).name)  # noqa: PTH100
-    records, lines = [], dict[str, int]()
+    records: list[Record] = []
+    lines: dict[str, int] = {}
     for line, row in sheet.rows.items():
         cells = {title: FORMULA_GUARD.sub(r"\1", row[at]).strip() for title, at in columns.items()}
         if (first := lines.setdefault(cells["id"], line)) != line:
