@@ -15,6 +15,7 @@ from grader.authoring.wheel import NAME, EngineWheel
 from grader.errors import GraderError
 from grader.files import write_atomically, zipped
 from grader.hosting.container import OVERHEAD_MB
+from grader.hosting.libraries import needed_libraries
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
 from grader.reports.gradescope import results_json
@@ -27,10 +28,10 @@ UNFINISHED = "the grader itself did not finish; the work is not at fault"
 
 
 def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) -> int:
-    """Returns the megabytes that the container needs. `libraries` are for students to import."""
+    """Returns the megabytes that the container needs. `libraries` add to the lab's own."""
     if out.suffix != ".zip" or out.is_dir():
         raise GraderError(f"{out} cannot be the bundle: give --out a file name that ends in .zip")
-    pins = pinned(libraries)
+    _require_installed(libraries)
     if out.exists() and not _is_bundle(out):
         raise GraderError(f"{out} exists and is not a bundle: move it away, or change --out")
     require_current(folders)
@@ -40,6 +41,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
             f"the lab allows {lab.memory_mb} MB, more than Gradescope can give: set memory_mb to "
             f"{LARGEST_CONTAINER_MB - OVERHEAD_MB} or less in lab.py, and in the handout"
         )
+    libraries = [*libraries, *needed_libraries(lab)]
     facts = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "wheel": wheel.name,
@@ -65,7 +67,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
     )
     files: dict[str, bytes | str] = {
         **scripts,
-        "requirements.txt": "".join(f"{pin}\n" for pin in pins),
+        "requirements.txt": "".join(f"{pin}\n" for pin in pinned(libraries)),
         "fallback.json": results_json(unfinished),
         wheel.name: wheel.content,
     }
@@ -90,11 +92,14 @@ def _course_files(lab: LoadedLab) -> Iterator[Path]:
         yield from sorted(filter(Path.is_file, lab.folders.reference(language).glob("[!.]*")))
 
 
-def pinned(libraries: Sequence[str]) -> list[str]:
-    """The versions that are installed here, so that a grade is the same here and there."""
+def _require_installed(libraries: Sequence[str]) -> None:
     for name in libraries:
         if not name or not any(metadata.distributions(name=name)):
             raise GraderError(f"--library {name} is not installed here: run `pip install {name}`")
+
+
+def pinned(libraries: Sequence[str]) -> list[str]:
+    """The versions that are installed here, so that a grade is the same here and there."""
     pins: dict[str, str] = {}
     wanted = [NAME, *libraries]
     while wanted:

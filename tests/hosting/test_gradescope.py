@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -16,9 +17,11 @@ import pytest
 from helpers import LAB, RIGHT, ROOT, changed, linux_only, run_grader, write
 
 from grader import GraderError
+from grader.authoring.building import build
 from grader.authoring.new_lab import start_lab
 from grader.backends.python.program import python_program
 from grader.hosting.bundle import pinned, write_bundle
+from grader.lab.course import Course
 from grader.lab.fixtures import read_fixture
 from grader.sandbox.confinement import CannotConfineError
 from grader.sandbox.launcher import Sandbox
@@ -155,6 +158,27 @@ def test_libraries_are_pinned_with_their_own_needs():
     assert pins["psutil"] == psutil.__version__
     assert {"numpy", "scipy", "scikit-learn", "joblib"} <= pins.keys()
     assert "hypothesis" not in pins
+
+
+def test_the_libraries_that_a_lab_imports_are_pinned_and_no_others(tmp_path):
+    lab, out = start_lab(tmp_path, "first"), tmp_path / "a.zip"
+    reference = lab.reference() / "scores.py"
+    reference.write_text(reference.read_text() + "\ndef unused():\n    import os, sklearn.svm\n")
+    build(lab)
+    write_bundle(lab, out)
+    pins = zipfile.Path(out, "requirements.txt").read_text().split()
+    assert f"scikit-learn=={version('scikit-learn')}" in pins
+    assert not any(pin.startswith(("pandas", "labgrader")) for pin in pins)
+
+
+@linux_only
+def test_a_lab_that_needs_pandas_is_graded_with_the_authors_version(tmp_path):
+    examples, image = Course(ROOT / "examples").lab("notebook"), Image(tmp_path / "image")
+    write_bundle(examples, tmp_path / "a.zip")
+    image.set_up(tmp_path / "a.zip")
+    assert list(image.root.glob(f"opt/*/venv/lib/*/*/pandas-{version('pandas')}.dist-info"))
+    files = {"weather.ipynb": (examples.reference() / "weather.ipynb").read_bytes()}
+    assert image.graded(files, "")["score"] == 4
 
 
 @pytest.mark.parametrize(
