@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from grader.classroom.pages.similar import handed_out, similarity_page
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity.matching import find_matches
+from grader.classroom.similarity.outsiders import Outsider
 from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
@@ -210,6 +211,17 @@ def test_a_much_copied_solution_is_one_match_and_no_idiom():
     matches = find_matches([*rows, row("sly", reworked(RIGHT))], NOTHING)
     assert who(matches[0]) == {f"twin{n}" for n in range(300)}
     assert who(matches[1]) == who(matches[0]) | {"sly"}
+
+
+def test_a_large_earlier_class_shows_its_copier_and_crowds_nobody_out():
+    earlier = [
+        Outsider(str(n), hashes(independent_solution(n)).tobytes(), None) for n in range(30, 330)
+    ]
+    rows = [*varied_class(30), row("copy", reworked(independent_solution(31)))]
+    pairs = [match.pair() for match in find_matches(rows, NOTHING, earlier)]
+    assert [each.name for each in pairs[0]] == ["copy", "31"]
+    assert all(isinstance(first, Row) for first, _ in pairs)
+    assert sum(isinstance(second, Row) for _, second in pairs) >= 10
 
 
 def test_code_that_the_whole_class_has_makes_no_match():

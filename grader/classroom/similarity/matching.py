@@ -77,9 +77,11 @@ def find_matches(
         return Match(first, second, overlap, mistakes, shared if second else solutions[a])
 
     twins = [match(each, each) for each, group in enumerate(authors[:own]) if len(group) > 1]
-    pairs = [match(a, b) for a, b in index.candidates()]
-    strong = _ranked([each for each in pairs if each.evidence >= MIN_EVIDENCE])
-    return _ranked(twins + strong[:MAX_PAIRS])
+    pairs: list[Match] = []
+    for candidates in index.candidates():
+        ranked = _ranked([match(a, b) for a, b in candidates])
+        pairs += [each for each in ranked[:MAX_PAIRS] if each.evidence >= MIN_EVIDENCE]
+    return _ranked(twins + pairs)
 
 
 def _ranked(matches: list[Match]) -> list[Match]:
@@ -121,16 +123,20 @@ class _Index:
         self.weights = 1 - np.log(np.maximum(self.counts - 1, 1)) / np.log(len(solutions) + 1)
         self.totals = np.bincount(self.owners, self.weights.repeat(self.counts)) + WEIGHT_PADDING
 
-    def candidates(self) -> list[tuple[int, int]]:
-        """The pairs that overlap most, judged by their rarer hashes alone."""
+    def candidates(self) -> Iterator[list[tuple[int, int]]]:
+        """The pairs that overlap most, judged by their rarer hashes alone.
+
+        First within the class and then with outsiders, so that many of those crowd nobody out.
+        """
         size = len(self.solutions)
         shared = np.sort(np.concatenate([np.empty(0, np.int64), *self._shared_hashes()]))
         pairs, starts = np.unique(shared >> 8, return_index=True)
         first, second = np.divmod(pairs, size)
         smaller = np.minimum(self.totals[first], self.totals[second])
         shares = np.add.reduceat(shared & 255, starts) / smaller
-        best = np.argpartition(-shares, min(CANDIDATES, len(shares)) - 1)[:CANDIDATES]
-        return sorted(zip(first[best].tolist(), second[best].tolist(), strict=True))
+        for (kind,) in (np.nonzero(second < self.own), np.nonzero(second >= self.own)):
+            best = kind[np.argpartition(-shares[kind], min(CANDIDATES, len(kind)) - 1)[:CANDIDATES]]
+            yield sorted(zip(first[best].tolist(), second[best].tolist(), strict=True))
 
     def _shared_hashes(self) -> Iterator[NDArray[np.int64]]:
         """A number for each hash that a pair shares: the pair, and in the last byte the weight."""

@@ -37,7 +37,7 @@ class Clue(IntEnum):
 
 class Student(Struct, eq=False):
     records: list[Record]
-    clues: set[tuple[Clue, str]]
+    clues: dict[Clue, set[str]]
     is_joined_by_name: bool = False
     is_confirmed: bool = False
     """Whether the instructor has said who it is."""
@@ -45,19 +45,17 @@ class Student(Struct, eq=False):
     lookalike: "Student | None" = None
     """Another who may be the same person."""
 
-    def values(self, clue: Clue) -> set[str]:
-        return {value for kind, value in self.clues if kind is clue}
-
     def take(self, other: "Student") -> None:
         """Leaves the other without records."""
         self.records += other.records
-        self.clues |= other.clues
+        for clue, values in other.clues.items():
+            self.clues.setdefault(clue, set()).update(values)
         self.is_joined_by_name |= other.is_joined_by_name
-        other.records, other.clues = [], set()
+        other.records, other.clues = [], {}
 
 
 def join(records: Iterable[Record], policies: Sequence[StudentPolicy]) -> list[Student]:
-    students = [Student([record], set(_clues(record))) for record in records]
+    students = [Student([record], _clues(record)) for record in records]
     _merge(students)
     if policies:
         _confirm(students, policies)
@@ -66,14 +64,13 @@ def join(records: Iterable[Record], policies: Sequence[StudentPolicy]) -> list[S
         names = _Names(students)
         for policy in policies:
             names.find(policy.node.key, policy).excused.update(policy.excused)
+    students = [student for student in students if student.records]
     _find_lookalikes([student for student in students if not student.is_confirmed])
-    return [student for student in students if student.records]
+    return students
 
 
-def _clues(record: Record) -> Iterator[tuple[Clue, str]]:
+def _clues(record: Record) -> dict[Clue, set[str]]:
     name, email, number = map(folded, record.who)
-    if not record.is_team:
-        yield Clue.ID, record.id
     if record.who.name == record.id:  # a file or folder, which may be named by anything
         name = FILE_ENDING.sub("", name)
         for mark in "-_":
@@ -83,7 +80,8 @@ def _clues(record: Record) -> Iterator[tuple[Clue, str]]:
     # A spreadsheet drops the zeros in front.
     number = number.lstrip("0-")
     found = {Clue.STUDENT_NUMBER: number, Clue.EMAIL: email, Clue.NAME: _words(name)}
-    yield from ((clue, value) for clue, value in found.items() if value)
+    found[Clue.ID] = "" if record.is_team else record.id
+    return {clue: {value} for clue, value in found.items() if value}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -97,9 +95,9 @@ def _groups(students: Sequence[Student], clue: Clue) -> Iterator[list[Student]]:
     """Those who have one value in common, without any that were merged meanwhile."""
     groups = defaultdict(list)
     for student in students:
-        for value in student.values(clue):
+        for value in student.clues.get(clue, ()):
             groups[value].append(student)
-    for _, group in sorted(groups.items()):
+    for group in groups.values():
         left = [student for student in group if student.records]
         if 1 < len(left) <= MAX_NAMESAKES:
             yield left
@@ -118,7 +116,7 @@ def _merge(students: Sequence[Student]) -> None:
 def _can_be_one(group: Sequence[Student], clues: Iterable[Clue]) -> bool:
     """Nobody is in one folder twice, and those who have these clues agree on them."""
     folders = [record.folder for student in group for record in student.records]
-    known = ([found for each in group if (found := each.values(clue))] for clue in clues)
+    known = ([found for each in group if (found := each.clues.get(clue))] for clue in clues)
     return len(set(folders)) == len(folders) and all(
         not values or set.intersection(*values) for values in known
     )
