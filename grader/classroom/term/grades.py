@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import get_args
@@ -21,7 +20,6 @@ from grader.results import Outcome
 
 OUTCOMES = (*get_args(Outcome), *Absence)
 FORMULA_GUARD = re.compile(r"""(^|;)'(?=[\s"]*[=+\-@])""")
-_number = lru_cache(maxsize=4096)(number)  # a class has few different scores
 
 
 class Record(Struct, frozen=True, gc=False):
@@ -74,7 +72,7 @@ def read_folder(path: Path) -> Folder:
     records: list[Record] = []
     lines: dict[str, int] = {}
     for line, row in sheet.rows.items():
-        cells = {title: _text(row[at]) for title, at in columns.items()}
+        cells = {title: FORMULA_GUARD.sub(r"\1", row[at]).strip() for title, at in columns.items()}
         if (first := lines.setdefault(cells["id"], line)) != line:
             raise sheet.error(line, f"it repeats the id of line {first}: remove one")
         records += _records(name, cells, sheet, line)
@@ -85,13 +83,9 @@ def read_folder(path: Path) -> Folder:
     return Folder(name, path, records)
 
 
-def _text(cell: str) -> str:
-    return (FORMULA_GUARD.sub(r"\1", cell) if "'" in cell else cell).strip()
-
-
 def _records(folder: str, cells: dict[str, str], sheet: Sheet, line: int) -> Iterator[Record]:
-    outcome, score = folded(cells["outcome"]), _number(cells["score"])
-    maximum = _number(cells["max_score"])
+    outcome, score = folded(cells["outcome"]), number(cells["score"])
+    maximum = number(cells["max_score"])
     if outcome not in OUTCOMES:
         raise sheet.error(line, f"its outcome must be one of {', '.join(OUTCOMES)}")
     if not maximum:
