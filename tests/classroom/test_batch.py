@@ -115,7 +115,9 @@ def test_a_regrade_grades_what_changed_and_says_why(tmp_path, batch):
 
 
 def test_an_unchanged_class_starts_no_server_and_reads_no_result(tmp_path, batch, monkeypatch):
-    write(tmp_path / "class", {"ala.py": RIGHT, "jan.rar": "?"})
+    # No copy of the course's solutions, since the similarity page reads the code that it shows.
+    own = "def design_matrix(x_train, M):\n    return x_train ** range(M + 1)\n"
+    write(tmp_path / "class", {"ala.py": own, "jan.rar": "?"})
     before = batch().rows
     monkeypatch.setattr("grader.sandbox.launcher.ForkServer", None)
     monkeypatch.setattr("grader.classroom.store.Store.raw_result", None)
