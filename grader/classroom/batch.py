@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.backends.python.program import python_program
-from grader.classroom import checks, folder, publishing
+from grader.classroom import attempts, checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.cache_keys import Key, current_keys
 from grader.classroom.folder import OutputFolder
@@ -25,6 +25,7 @@ from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.roster import Roster, read_roster
 from grader.classroom.rows import Row
+from grader.classroom.similarity.outsiders import earlier_classes
 from grader.classroom.similarity.sketching import sketch
 from grader.classroom.store import FORMAT, LastRun, Provenance, Published, RawResult, Score, Store
 from grader.classroom.summary import ClassResults, Summary, changes
@@ -33,7 +34,6 @@ from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 from grader.pipeline.parallel import core_count, parallel_map
 from grader.pipeline.pipeline import Pipeline, Settings
-from grader.results import Hold
 from grader.submission.sources import read_submission
 
 
@@ -71,7 +71,7 @@ def grade_class(
             lab=lab_name,
             level="none" if unconfined else "full",
             python=options.python,
-            secret=(path, out_path),
+            secret=(path, out_path, *options.compare_with),
         )
         pool = stack.enter_context(closing(PipelinePool(settings, jobs)))
         lab = pool.first.lab_for()
@@ -79,9 +79,11 @@ def grade_class(
         if not fresh:
             checks.check_same_class(path, entries, changed, earlier, lab)
         roster = read_roster(options, out_path, lab, entries)
+        outsiders = list(earlier_classes(options.compare_with, path, stack))
 
         # Find who is to be graded, and whose files are to be written.
         keys = current_keys(lab, pool.first.sandbox.python, settings.level)
+        attempts.update(store, roster, changed, keys, pool.first, fresh=fresh)
         stale = {entry.id for entry in (roster.entries if fresh else changed)}
         to_grade = [
             entry
@@ -120,11 +122,13 @@ def grade_class(
             rows=[rows[id] for id in sorted(rows)],
             graded=len(to_grade),
             absent=roster.absent,
+            earlier_classes=outsiders,
             notes=[*notes, *roster.notes, *_notes(store, options, roster, keys)],
         )
         _write_class_files(
             store, summary, lab, roster, feedback_names, replace_grades=replace_grades
         )
+        attempts.record_latest(store, roster)
         store.runs.update({"last": LastRun(options)})
         store.commit()
         return ClassResults(summary)
@@ -141,7 +145,7 @@ def _is_current(entry: Entry, provenance: Provenance | None, keys: Sequence[Key]
     """Whether the stored result can be reused, given that the entry's files are unchanged."""
     if provenance is None or (not entry.items and _has_changed(entry, provenance)):
         return False
-    return provenance.is_reusable and replace(provenance.key, submission="") in keys
+    return provenance.is_current(keys)
 
 
 def _reusable_rows(
@@ -177,6 +181,7 @@ def _remove_outdated(
         out.remove(folder.files_about(id))
     for table in (store.published, store.provenances, store.raw_results):
         table.remove(gone)
+    attempts.forget(store, gone)
     out.remove(map(folder.feedback_zip, WITH_UPLOADS))
     if last.options.gradebook and last.options.gradebook != options.gradebook:
         out.remove([last.options.gradebook.name])
@@ -187,11 +192,11 @@ def _grade(key: Key, pipeline: Pipeline, entry: Entry) -> tuple[Provenance, RawR
     stamp, upload = entry.stamp(), entry.upload()
     submission = read_submission(upload)
     result = pipeline.grade(submission)
-    provenance = Provenance(
+    provenance = Provenance.of(
+        result,
         replace(key, submission=upload.digest()),
         # A file that could not be read may be readable next time, with the same stamp.
         b"" if upload.unreadable else stamp,
-        is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
     )
     code_sketch = sketch(submission.sources.values()).tobytes()
     return provenance, RawResult(result, replace(submission, documents={}), code_sketch)
@@ -242,7 +247,7 @@ def _write_class_files(
     }
     summary.changes = list(changes(earlier, scores, roster.adjustments))
     summary.files |= {"Class page": folder.CLASS_PAGE, "Grades": folder.GRADES}
-    out.write(folder.GRADES, publishing.grades_table(rows, [task.name for task in lab.tasks]))
+    out.write(folder.GRADES, roster.grades_table(rows, lab))
     if gradebook := roster.gradebook:
         cells = store.replaceable_cells.all()
         # Until a run has listed what it filled in, the last grades stand for that.
