@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 from grader.classroom import folder
 from grader.classroom.adjustments.applying import StudentAdjustments, adjusted
+from grader.classroom.adjustments.best_attempt import best_attempt
 from grader.classroom.folder import OutputFolder
 from grader.classroom.pages.students import code_page
 from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.platforms.sheets import as_text, csv_text
 from grader.classroom.rows import Row, row_of
 from grader.classroom.store import RawResult
 from grader.reports.html import report_page
-from grader.reports.wording import points
 from grader.results import redacted, to_json
 
 
@@ -21,26 +20,11 @@ def write_student(
     out: OutputFolder, id: str, raw: RawResult, adjustments: StudentAdjustments
 ) -> Row:
     """Writes the student's redacted report, and for staff the whole record and the code."""
-    result = adjusted(raw.result, adjustments)
+    result, submission = best_attempt(raw.result, raw.submission, adjustments, adjusted)
     out.write(folder.report_file(id), report_page(redacted(result)))
     out.write(folder.result_file(id), to_json(result))
-    out.write(folder.code_file(id), code_page(id, adjustments.name, result, raw.submission))
+    out.write(folder.code_file(id), code_page(id, adjustments.name, result, submission))
     return row_of(id, result, adjustments, raw.sketch)
-
-
-def grades_table(rows: Sequence[Row], tasks: Sequence[str]) -> str:
-    def cell(value: float | None) -> str:
-        return "" if value is None else points(value)
-
-    table = [["id", "name", "score", "max_score", "outcome", *tasks, "reason"]]
-    for row in rows:
-        scores = {task.name: task.score for task in row.tasks}
-        who = (as_text(row.id), as_text(row.name))
-        grade = (cell(row.score), cell(row.max_score), row.outcome)
-        parts = (cell(scores.get(task)) for task in tasks)
-        reason = "; ".join(decision.text for decision in row.decisions)
-        table.append([*who, *grade, *parts, as_text(reason)])
-    return csv_text(table)
 
 
 def feedback_names(entries: Sequence[Entry]) -> dict[str, dict[str, str]]:

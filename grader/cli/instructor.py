@@ -71,6 +71,12 @@ def grade_with_pytest(
     multiple=True,
     help="A file of decisions, beside OUT/adjustments.yaml. May be repeated.",
 )
+@click.option(
+    "--compare-with",
+    type=common.PATH,
+    multiple=True,
+    help="An earlier class, for the similarity page only. May be repeated.",
+)
 @click.option("--fresh", is_flag=True, help="Grade everyone again, even if it is another class.")
 @click.option("--replace-grades", is_flag=True, help="Also fill cells that someone set by hand.")
 @click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")
@@ -86,6 +92,18 @@ def batch(path: Path, out: Path, **options: Any) -> int:
         summary = api.batch(path, out, progress=progress, **options).summary
     click.echo("\n".join(map(inert, summary.lines())))
     return common.GRADER_FAILED if summary.has_grader_errors() else 0
+
+
+@click.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=common.PATH)
+@click.option("--out", type=common.PATH, required=True, metavar="FILE.csv", help="The table.")
+@click.option("--policy", type=common.PATH, metavar="FILE", help="Weights and the grade scale.")
+def term(folders: tuple[Path, ...], out: Path, policy: Path | None) -> None:
+    """Total the grades of several labs' output folders."""
+    from grader import api
+
+    lines = [*api.term(folders, out, policy=policy).lines(), f"Totals: {out}"]
+    click.echo("\n".join(map(inert, lines)))
 
 
 @click.command()
@@ -198,4 +216,4 @@ def export(
     )
 
 
-COMMANDS = [kit, grade, grade_with_pytest, batch, report, export, demo]
+COMMANDS = [kit, grade, grade_with_pytest, batch, term, report, export, demo]

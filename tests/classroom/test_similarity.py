@@ -12,9 +12,10 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom.pages.students import similarity_page
+from grader.classroom.pages.similar import handed_out, similarity_page
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.similarity.matching import find_matches
+from grader.classroom.similarity.outsiders import Outsider
 from grader.classroom.similarity.sketching import MAX_HASHES, runs, sketch
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
@@ -212,6 +213,17 @@ def test_a_much_copied_solution_is_one_match_and_no_idiom():
     assert who(matches[1]) == who(matches[0]) | {"sly"}
 
 
+def test_a_large_earlier_class_shows_its_copier_and_crowds_nobody_out():
+    earlier = [
+        Outsider(str(n), hashes(independent_solution(n)).tobytes(), None) for n in range(30, 330)
+    ]
+    rows = [*varied_class(30), row("copy", reworked(independent_solution(31)))]
+    pairs = [match.pair() for match in find_matches(rows, NOTHING, earlier)]
+    assert ("copy", "31") in [(first.name, second.name) for first, second in pairs[:10]]
+    assert all(isinstance(first, Row) for first, _ in pairs)
+    assert sum(isinstance(second, Row) for _, second in pairs) >= 10
+
+
 def test_code_that_the_whole_class_has_makes_no_match():
     common = (ROOT / "fixtures" / LAB / "right" / "loops.py").read_text("utf-8")
     alone = find_matches(varied_class(30), NOTHING)
@@ -237,7 +249,8 @@ def similar_page(students):
         for id, sources in students.items()
     ]
     code = {id: Submission(id, {s.path: s for s in sources}) for id, sources in students.items()}
-    return similarity_page(LoadedLab(Course(ROOT).lab(LAB), hidden=False), rows, code.get)
+    lab = LoadedLab(Course(ROOT).lab(LAB), hidden=False)
+    return similarity_page(lab, find_matches(rows, runs(handed_out(lab)).hashes), code.get)
 
 
 def files_in(folder):
@@ -255,7 +268,7 @@ def test_the_shared_lines_are_marked_across_files_and_cells():
     page = similar_page(students)
     assert '<li class="same">    phi = design_matrix(x_train, M)' in page
     assert '<li class="same">\tmój_ihp = design_matrix(' in page
-    assert set(re.findall(r'"place faint"><code>(.*?)<', page)) == {"z.py", "lab.ipynb, cell 5"}
+    assert set(re.findall(r"</span><code>(.*?)<", page)) == {"z.py", "lab.ipynb, cell 5"}
 
 
 @given(st.text("ab1.'\"#%{}\\\n (;é\ud800") | st.text(), st.sampled_from(["a.py", "a.m"]))
