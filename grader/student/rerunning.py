@@ -56,11 +56,7 @@ class Checked(NamedTuple):
 def case(task: str, path: Location = ".", **options: Any) -> PublicCase:
     """The public case that a task fails on, or its first one. Takes the options of `check`."""
     with Pipeline(check_settings(path, **options)) as pipeline:
-        return case_of(pipeline, code_at(Path(path), pipeline), task)
-
-
-def case_of(pipeline: Pipeline, submission: Submission, task: str) -> PublicCase:
-    checked = _check(pipeline, submission, task)
+        checked = _check(pipeline, code_at(Path(path), pipeline), task)
     frozen = checked.task.public.cases[checked.position].frozen
     arguments, keywords = split_keywords(thaw(frozen.arguments, as_given=True))
     expected = None if frozen.is_form_only else _with_numbers(whole(thaw(frozen.expected)))
