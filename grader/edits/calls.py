@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 from grader.edits.changes import RANGES, TWINS
@@ -54,6 +55,8 @@ OPTIONS = {
         ("array asarray arange full zeros_like ones_like full_like empty_like", ["dtype=float"]),
         ("reshape ravel flatten", ["order='F'"]),
         ("sort sorted", ["reverse=True"]),
+        ("convolve correlate", ["mode='valid'", "mode='same'"]),
+        ("solve_triangular cho_factor solveh_banded", ["lower=True"]),
         ("vander", ["increasing=True"]),
         ("linspace", ["endpoint=False"]),
     ]
@@ -113,6 +116,9 @@ def _other_arguments(call: ast.Call, scope: Scope) -> Iterator[Variant]:
     if len(arguments) > 1:
         yield altered(Topic.ARGUMENTS, 2, call, args=arguments[1:])
         yield altered(Topic.BRACKETS, 3, call, args=[ast.Tuple(arguments, ast.Load())])
+    yield from (altered(Topic.ARGUMENTS, 2, call, args=each) for each in _other_data(call, scope))
+    if called_name(call) == "norm":
+        yield altered(Topic.ARGUMENTS, 2, call, args=[*arguments[:1], ast.Constant(1)])
     if len(arguments) > 2:
         yield altered(Topic.ARGUMENTS, 4, call, args=arguments[::-1])
     if called_name(call) in RANGES:
@@ -122,3 +128,13 @@ def _other_arguments(call: ast.Call, scope: Scope) -> Iterator[Variant]:
         for name in scope.variables:
             added = [*arguments, filled("A", name)]
             yield altered(Topic.ARGUMENTS, scope.cost_of(name, 7) + 1, call, args=added)
+
+
+def _other_data(call: ast.Call, scope: Scope) -> Iterator[list[ast.expr]]:
+    """The arguments with another ending throughout, as x_train, y_train for x_val, y_val."""
+    endings = sorted({name.rpartition("_")[2] for name in scope.variables if "_" in name})
+    for old, new in permutations(endings, 2):
+        names = [getattr(each, "id", "").removesuffix(f"_{old}") + f"_{new}" for each in call.args]
+        if sum(name in scope.variables for name in names) > 1:
+            pairs = zip(names, call.args)
+            yield [filled("A", name) if name in scope.variables else kept for name, kept in pairs]

@@ -170,7 +170,10 @@ def _forgotten_at_end(
         return
     yield Topic.FLOW, 4, ast.Break()
     tested = getattr(parent, "test", None)
-    names = [each.id for each in ast.walk(tested) if isinstance(each, ast.Name)] if tested else []
+    # What a condition tests, or a `for` loop reads and never sets, may be meant to change.
+    read = [tested] if tested else block
+    names = {each.id for node in read for each in ast.walk(node) if isinstance(each, ast.Name)}
+    names -= set() if tested else {*scope.parameters}
     stored = stored_names(block)
     for name in (each for each in scope.variables if each not in stored):
         is_likely = name in names

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -31,7 +32,7 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     # With a failing dependency, the fault that shows may be that one's.
     if not (is_written and result.failure) or runner.failing_dependencies(attempt):
         return result
-    stop = _stop(attempt)
+    stop = _stop(attempt, runner.dependencies(attempt))
     effort = _effort(result, attempt, stop)
     found, repair = _search(attempt, runner, effort) if effort else (None, None)
     found = stop or found
@@ -56,17 +57,21 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     return replace(result, location=location, staff=staff) if code else result
 
 
-def _stop(attempt: Attempt) -> Finding | None:
-    """Where the call that the report shows crashed, hung or broke a rule."""
+def _stop(attempt: Attempt, passing: Sequence[str]) -> Finding | None:
+    """Where the call that the report shows crashed, hung or broke a rule.
+
+    Within one of the `passing` tasks, it is the call of that task that is at fault.
+    """
     raised = attempt.phases[0].shown.value
     if not (isinstance(raised, Raised) and raised.frames):
         return None
     if raised.status == "timeout" and not raised.is_in_loop:
         return None
     kinds: dict[Status, LocationKind] = {"timeout": "loop", "wrong": "rule"}
-    return Finding(
-        kinds.get(raised.status, "crash"), raised.frames[-1].file, raised.frames[-1].line
-    )
+    kind = kinds.get(raised.status, "crash")
+    others = {name.rpartition(".")[2] for name in passing if kind == "crash"}
+    own = [*takewhile(lambda frame: frame.function not in others, raised.frames)] or raised.frames
+    return Finding(kind, own[-1].file, own[-1].line)
 
 
 def _effort(result: TaskResult, attempt: Attempt, stop: Finding | None) -> Effort | None:
@@ -98,11 +103,8 @@ def _search(
 def _advice(edits: Sequence[MadeEdit], shown: Finding, submission: Submission) -> str:
     topics: dict[str, None] = {}
     for file, line, topic in edits:
-        place = (
-            ""
-            if (file, line) == (shown.file, shown.line)
-            else f" in {submission.sources[file].place(line)}"
-        )
+        is_shown = (file, line) == (shown.file, shown.line)
+        place = "" if is_shown else f" in {submission.sources[file].place(line)}"
         topics[f"{topic.value}{place}"] = None
     proof = "" if shown.kind == "repair" else "A small change makes every public case pass. "
     return f"{proof}Look at {', and at '.join(topics)}." if topics else ""

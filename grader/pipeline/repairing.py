@@ -24,9 +24,9 @@ ARRAY_STEP = 4
 BYTES_PER_STEP = 4000
 """A step counts as `ARRAY_STEP` where a call has arrays, and as one more for so many bytes."""
 # Edits often make a loop endless. So a call first gets few steps, and more only if nothing helps.
-FEW_STEPS, MORE_STEPS, MANY_STEPS = 600, 8_000, 200_000
+FEW_STEPS, MORE_STEPS, MANY_STEPS = 600, 20_000, 200_000
 STEP_FACTOR = 4
-RETRIED_EDITS = 40
+LIKELY_EDITS, RETRIED_EDITS = 100, 12
 
 
 class Stage(IntEnum):
@@ -46,7 +46,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort((1500, 500), 3_000_000)
-BRIEF = Effort((600,), 600_000)
+BRIEF = Effort((1000,), 1_000_000)
 
 
 class Repair(NamedTuple):
@@ -99,10 +99,11 @@ class _Search:
         few = max(FEW_STEPS, STEP_FACTOR * (own_steps or 0))
         notes = _Notes(stages)
         edits = range(min(count, self.tries[len(after)]))
-        found = self._first_repair(after, edits, case, few, notes)
-        if found is None and few < MORE_STEPS:
-            edits_left = notes.take_unfinished(RETRIED_EDITS)
-            found = self._first_repair(after, edits_left, case, MORE_STEPS, notes)
+        found = None
+        for some in edits[:LIKELY_EDITS], edits[LIKELY_EDITS:]:
+            found = found or self._first_repair(after, some, case, few, notes)
+            edits_left = notes.take_unfinished(RETRIED_EDITS) if few < MORE_STEPS else []
+            found = found or self._first_repair(after, edits_left, case, MORE_STEPS, notes)
         for edit in notes.promising() if len(after) + 1 < len(self.tries) else ():
             reached = notes.reached[edit]
             found = found or self.edits_after(

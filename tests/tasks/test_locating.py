@@ -183,6 +183,13 @@ def test_a_caller_is_not_blamed_for_its_dependency(lab):
     assert task(result, "twice_root").location is None
 
 
+def test_a_crash_within_a_right_task_is_at_its_call(lab):
+    location = task(
+        lab.grade_with("root(square)\n\nclass", "root([square])\n\nclass"), "twice_root"
+    ).location
+    assert (location.kind, marked_code(location)) == ("crash", ["return 2 * root([square])"])
+
+
 def test_an_edit_that_breaks_a_rule_is_no_repair(lab):
     files = lab.edited(("return centred / spread", "return centred / np.var(X, axis=0)"))
     assert "np.std" not in (task(lab.grade(files, staff=True), "standardised").staff.edit or "")

@@ -12,7 +12,7 @@ from grader.sandbox.worker import Worker
 from grader.values.thawing import thaw
 
 FAILURES = {protocol.FAILED: Failed.RAISED, protocol.UNFINISHED: Failed.UNFINISHED}
-CALL_SHARE = 1 / 4
+CALL_SHARE, MAX_CALL_SECONDS = 1 / 4, 0.5
 """Of the task's time limit, for one call. Right code makes all its calls within that limit."""
 REQUEST_SECONDS = 20
 MAX_DIFFERENCE = 2000
@@ -23,7 +23,7 @@ class PythonEditor:
         self.steps = 0
         self.end_without_result: tuple[str, int] | None = None
         self._worker, self._task = worker, task
-        self._seconds = CALL_SHARE * task.declared.seconds
+        self._seconds = min(CALL_SHARE * task.declared.seconds, MAX_CALL_SECONDS)
 
     def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
         with self._worker.limited(REQUEST_SECONDS):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import difflib
 import pickle
+import time
 import traceback
 from ast import unparse
 from collections.abc import Callable, Collection, Iterator
@@ -22,6 +23,8 @@ from grader.values.kinds import call
 from grader.values.thawing import thaw
 
 MAX_REPLY_BYTES = 4 << 20
+MAX_SECONDS = 4
+"""Of CPU time, for code that takes long in few steps."""
 CRASH_LINE_BONUS = 2
 SLOW_CALL_STEPS = 300_000
 """What a call is charged that runs out of time or memory."""
@@ -52,6 +55,7 @@ class Trials:
         self._levels: list[Level] = []
         self._made: list[Candidate] = []
         self._crash: BaseException | None = None
+        self._deadline = time.process_time() + MAX_SECONDS
 
     def list_edits(self, request: protocol.ListEdits, case: list[Any]) -> protocol.Listed:
         self._build_on(request.after)
@@ -104,7 +108,9 @@ class Trials:
             outcomes = self._outcomes(None if index is None else candidates[index], cases, request)
             reply.outcomes.append(list(map(numbered, outcomes)))
             reply.steps = self._meter.steps - before
-            if reply.steps > request.budget or len(body) > MAX_REPLY_BYTES:
+            if time.process_time() > self._deadline:
+                reply.steps += request.budget
+            if reply.steps >= request.budget or len(body) > MAX_REPLY_BYTES:
                 break
         return reply, bytes(body)
 
