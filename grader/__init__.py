@@ -18,9 +18,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.api import Grader, batch, check, grade, render_html
+    from grader.api import Grader, batch, grade, render_html
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
+    from grader.student.cells import check, draw, pack, start
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,11 +31,15 @@ __all__ = [
     "TaskResult",
     "batch",
     "check",
+    "draw",
     "grade",
+    "pack",
     "render_html",
+    "start",
 ]
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}
+_HOMES |= dict.fromkeys(("check", "draw", "pack", "start"), "student.cells")
 
 
 def __getattr__(name: str) -> object:

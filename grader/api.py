@@ -9,7 +9,7 @@ from grader.errors import GraderError
 from grader.lab.course import Course
 from grader.pipeline.pipeline import Pipeline, Settings
 from grader.results import Result, redacted
-from grader.submission.sources import submission_at
+from grader.submission.sources import Submission, submission_at
 
 if TYPE_CHECKING:
     from grader.classroom.summary import ClassResults
@@ -62,11 +62,21 @@ def check(
     unconfined: bool = False,
 ) -> Result:
     """Runs a solution on the public cases, confined where the system can confine it."""
-    course = Course.for_check(Path(path), Path(course) if course else None).root
-    with Pipeline(
-        _settings(None, lab, course, python, hidden=False, unconfined=unconfined)
-    ) as pipeline:
+    settings = check_settings(path, lab=lab, course=course, python=python, unconfined=unconfined)
+    with Pipeline(settings) as pipeline:
         return _grade_at(pipeline, Path(path), staff=False)
+
+
+def check_settings(
+    path: Location,
+    *,
+    lab: str | None = None,
+    course: Location | None = None,
+    python: Location | None = None,
+    unconfined: bool = False,
+) -> Settings:
+    course = Course.for_check(Path(path), Path(course) if course else None).root
+    return _settings(None, lab, course, python, hidden=False, unconfined=unconfined)
 
 
 def grade(
@@ -154,6 +164,12 @@ def _settings(
 
 
 def _grade_at(pipeline: Pipeline, path: Path, *, staff: bool) -> Result:
+    result = pipeline.grade(code_at(path, pipeline))
+    return result if staff else redacted(result)
+
+
+def code_at(path: Path, pipeline: Pipeline) -> Submission:
+    """The submission at a path. Raises if there is nothing in it that the pipeline could grade."""
     submission = submission_at(path)
     if not submission.sources and not submission.unreadable:
         raise GraderError(f"{path} holds no code: no .py, .ipynb or .m file was found")
@@ -163,5 +179,4 @@ def _grade_at(pipeline: Pipeline, path: Path, *, staff: bool) -> Result:
         and len(pipeline.settings.course.labs()) > 1
     ):
         raise GraderError("; ".join(submission.unreadable[:3]))
-    result = pipeline.grade(submission)
-    return result if staff else redacted(result)
+    return submission

@@ -196,6 +196,12 @@ class Result(Struct, frozen=True, kw_only=True):
     def full_marks(self) -> bool:
         return self.score == self.max_score
 
+    def __repr__(self) -> str:
+        """Short, since the whole record would fill a screen. `to_json` gives all of it."""
+        grade = self.outcome if self.score is None else f"{self.score:g} / {self.max_score:g}"
+        failing = ", ".join(task.name for task in self.tasks if task.status != "passed")
+        return f"<Result of {self.lab}: {grade}{f'; not passed: {failing}' if failing else ''}>"
+
 
 def redacted(result: Result) -> Result:
     """The record as a student may see it: of hidden cases, only each group's pass or fail."""

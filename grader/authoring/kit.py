@@ -1,21 +1,21 @@
 """`grader kit`: what students get. Each file is put in by name, so nothing private can slip in."""
 
 import platform
-import re
-from collections.abc import Iterable
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, select_autoescape
 
 from grader.authoring.building import require_current
-from grader.authoring.handout import handout_body, tasks_table
+from grader.authoring.handout import handout_body, handout_text, questions_list, tasks_table
+from grader.authoring.kit_libraries import ENGINE_LIBRARIES, lab_libraries
+from grader.authoring.kit_notebook import kit_notebook
 from grader.authoring.languages import template_files
 from grader.authoring.wheel import EngineWheel
 from grader.backends.python.worker.old_numpy import version_tuple
 from grader.errors import GraderError
 from grader.files import write_atomically, zipped
-from grader.lab.course import LabFolders, zip_name
+from grader.lab.course import LabFolders, notebook_name, zip_name
 from grader.lab.loaded import LoadedLab
 from grader.pipeline.grading import grade_submission
 from grader.pipeline.kit import PINNED, REQUIREMENTS
@@ -27,24 +27,29 @@ from grader.submission.sources import submission_at
 PUBLIC_FIXTURES = ("lab.py", "public.pkl")
 ENGINE_FOLDER = "engine"
 OLDEST_PYTHON = (3, 11)
-IMPORTED = re.compile(r'^[ "]*(?:import|from(?= [\w.]+ import)) (\w+)', re.MULTILINE)
-"""In a module, or in a notebook's JSON."""
-STAFF_LIBRARIES = (
-    "ruff",  # tells code for a newer Python from a typo
-    *("inflate64", "py7zr"),  # Deflate64 zips and 7z archives
-    *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
-    *("pyyaml", "tqdm", "tzdata"),  # classes and platforms
-)
 
 
 def write_kit(
-    folders: LabFolders, out: Path, *, language: str | None = None, python: Path | None = None
+    folders: LabFolders,
+    out: Path,
+    *,
+    language: str | None = None,
+    python: Path | None = None,
+    notebook: bool = False,
 ) -> dict[str, bytes]:
     """Writes a folder, or a zip if `out` is named so. Returns the kit's files."""
     is_zip = out.suffix.lower() == ".zip"
     if out.exists() and (is_zip or not out.is_dir() or any(out.iterdir())):
         raise GraderError(f"{out} exists and may hold someone's work: remove it, or change --out")
-    files = _kit_files(folders, language, python)
+    require_current(folders)
+    lab = LoadedLab(folders, hidden=False)
+    language = language or lab.language
+    if language not in lab.interfaces:
+        choices = " or ".join(lab.interfaces)
+        raise GraderError(f"{lab.name} has no {language} version: --language can be {choices}")
+    if notebook and language != "python":
+        raise GraderError(f"--notebook is for Python, and this kit would be in {language}")
+    files = _kit_files(lab, language, python, is_notebook=notebook)
     if is_zip:
         write_atomically(out, zipped({f"{folders.name}/{n}": data for n, data in files.items()}))
     else:
@@ -53,43 +58,53 @@ def write_kit(
     return files
 
 
-def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -> dict[str, bytes]:
-    require_current(folders)
-    lab = LoadedLab(folders, hidden=False)
-    language = language or lab.language
-    if language not in lab.interfaces:
-        choices = " or ".join(lab.interfaces)
-        raise GraderError(f"{lab.name} has no {language} version: --language can be {choices}")
-    interface = lab.interfaces[language]
+def _kit_files(
+    lab: LoadedLab, language: str, python: Path | None, *, is_notebook: bool
+) -> dict[str, bytes]:
+    folders, interface = lab.folders, lab.interfaces[language]
+    handout, questions = folders.fixtures / "handout.md", lab.declared.questions
+    texts = {
+        path.relative_to(folders.template(language)).as_posix(): text
+        for path, text in template_files(folders, {language: interface}).items()
+    }
+    has_pytest = language == "python" and not is_notebook
+    libraries = lab_libraries(lab, language, texts.values(), handout_text(handout))
+    libraries |= {*["pytest"] * has_pytest, *["matplotlib"] * is_notebook}
     versions = _grading_versions(lab, python)
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.
-    wheel = EngineWheel((*STAFF_LIBRARIES, *PINNED), (folders.fixtures / "lab.py").read_bytes())
-    handout = folders.fixtures / "handout.md"
-    template = template_files(folders, {language: interface})
-    needed = [name for task in lab.tasks for name in task.public.frozen.libraries]
+    wheel = EngineWheel(ENGINE_LIBRARIES, (folders.fixtures / "lab.py").read_bytes())
     values = {
+        "lab": lab.name,
         "title": lab.declared.title,
         "language": language,
+        "notebook": notebook_name(lab.name) if is_notebook else None,
         "files": list(dict.fromkeys(interface.files.values())),
         "given": interface.given,
         "data": lab.data,
+        "questions": questions,
         "zip_name": zip_name(lab.name),
         "python": "{}.{}".format(*max(version_tuple(versions["python"]), OLDEST_PYTHON)),
-        "libraries": PINNED,
-        "other_libraries": _other_libraries(template.values(), needed),
+        "libraries": sorted(libraries),
+        "pinned": PINNED,
         "versions": versions,
         "engine_folder": ENGINE_FOLDER,
+        "engine_file": wheel.name,
         "engine_version": wheel.version,
     }
-    templates = _templates()
-    texts = {
-        name: templates.get_template(f"{name}.jinja").render(values)
-        for name in ("README.md", REQUIREMENTS, "pytest.ini")
-    }
-    body = handout_body(handout, _own_names(lab, language), tasks_table(lab, language))
-    texts["handout.html"] = templates.get_template("handout.html").render(values, body=body)
-    for path, text in template.items():
-        texts[path.relative_to(folders.template(language)).as_posix()] = text
+
+    def rendered(name: str, **more: str) -> str:
+        return _templates().get_template(name).render(values, **more)
+
+    tasks, names = tasks_table(lab, language), _own_names(lab, language)
+    body = handout_body(handout, names, tasks, questions_list(questions))
+    texts["handout.html"] = rendered("handout.html", body=body)
+    if is_notebook:
+        stubs = {name: texts.pop(name) for name in dict.fromkeys(interface.files.values())}
+        texts[notebook_name(lab.name)] = kit_notebook(lab, stubs, rendered)
+    elif questions:
+        texts["answers.md"] = rendered("answers.md.jinja")
+    for name in ["README.md", REQUIREMENTS, *["pytest.ini"] * has_pytest]:
+        texts[name] = rendered(f"{name}.jinja")
     return {
         **{name: path.read_bytes() for name, path in lab.data.items()},
         **{name: text.encode() for name, text in texts.items()},
@@ -98,15 +113,6 @@ def _kit_files(folders: LabFolders, language: str | None, python: Path | None) -
         },
         f"{ENGINE_FOLDER}/{wheel.name}": wheel.content,
     }
-
-
-def _other_libraries(texts: Iterable[str], needed: Iterable[str]) -> list[str]:
-    """The packages that the template and the cases need. The reference's would be a hint."""
-    modules = {name for text in texts for name in IMPORTED.findall(text)}
-    modules |= {name.partition(".")[0] for name in needed}
-    packages = packages_distributions()
-    found = {package for name in modules - {"grader"} for package in packages.get(name, ())}
-    return sorted(found - {*PINNED})
 
 
 def _own_names(lab: LoadedLab, language: str) -> dict[str, str]:

@@ -18,8 +18,10 @@ SOLUTIONS = (*FOLDERS, "authoring/starter")
 
 
 class EngineWheel:
-    def __init__(self, without: Collection[str] = (), declaration: bytes | None = None) -> None:
-        """It does not ask for the dependencies in `without`. `declaration` is a kit's lab.py."""
+    def __init__(
+        self, only: Collection[str] | None = None, declaration: bytes | None = None
+    ) -> None:
+        """For a kit, it asks for `only` some dependencies, and holds the kit's lab.py."""
         try:
             installed = metadata.distribution(NAME)
         except metadata.PackageNotFoundError:
@@ -30,7 +32,8 @@ class EngineWheel:
         requirements = [
             f"Requires-Dist: {requirement}\n"
             for requirement in installed.requires or ()
-            if "extra ==" not in requirement and re.split(r"[^\w-]", requirement)[0] not in without
+            if "extra ==" not in requirement
+            and (only is None or re.split(r"[^\w-]", requirement)[0] in only)
         ]
         # pip skips a version that it has, and no public index can offer one with a local part.
         digest = hashlib.sha256(repr((files, requirements)).encode()).hexdigest()[:8]

@@ -10,10 +10,14 @@ from grader import __version__
 from grader.cli import author, instructor, student
 from grader.cli.common import GRADER_FAILED
 from grader.errors import GraderError
+from grader.files import PACKAGE
+from grader.lab.course import KIT_DECLARATION
 from grader.reports.wording import inert
 from grader.student.console import prepare_console
 
 INTERRUPTED = 130
+IS_KIT_ENGINE = (PACKAGE / KIT_DECLARATION).is_file()
+"""Then it has only the libraries that the students' commands need."""
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -22,7 +26,7 @@ def grader() -> None:
     """Check, grade and write numerical lab assignments."""
 
 
-for module in (student, instructor, author):
+for module in (student,) if IS_KIT_ENGINE else (student, instructor, author):
     for command in module.COMMANDS:
         grader.add_command(command)
 

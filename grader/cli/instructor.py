@@ -158,8 +158,9 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 @common.course
 @click.option("--language", help="python or matlab. By default python, if the lab takes it.")
 @click.option("--python", type=common.PATH, help="Pin the versions of this grading interpreter.")
+@click.option("--notebook", is_flag=True, help="Give a Python lab as one Jupyter notebook.")
 def kit(
-    out: Path, lab: str | None, course: Path | None, language: str | None, python: Path | None
+    out: Path, lab: str | None, course: Path | None, language: str | None, **options: Any
 ) -> None:
     """Write the folder or zip that students get."""
     from grader.authoring.kit import write_kit
@@ -168,7 +169,7 @@ def kit(
     if folders.is_kit:
         raise GraderError(f"{folders.course} has no reference: a kit is made from a course")
 
-    write_kit(folders, out, language=language and language.lower(), python=python)
+    write_kit(folders, out, language=language and language.lower(), **options)
     click.echo(f"Wrote the kit of {folders.name} to {out}")
     if not (handout := folders.fixtures / "handout.md").is_file():
         click.echo(f"Its handout only lists the tasks, since there is no {handout}")

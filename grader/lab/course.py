@@ -158,3 +158,8 @@ class Course(Struct, frozen=True):
 def zip_name(lab: str) -> str:
     """The name of the zip that `pack` writes. The kit's own zip may have the lab's name."""
     return f"{lab}-hand-in.zip"
+
+
+def notebook_name(lab: str) -> str:
+    """The name of the notebook in a kit that `--notebook` makes."""
+    return f"{lab}.ipynb"

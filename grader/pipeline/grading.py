@@ -14,6 +14,7 @@ from grader.judge.figures import plot
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result
@@ -31,6 +32,7 @@ def grade_submission(
     *,
     only: Collection[str] = (),
     observe: Callable[[Attempt], None] = lambda attempt: None,
+    earlier: EarlierRuns | None = None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
@@ -47,7 +49,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -66,8 +68,11 @@ def _grade(
     tasks: Sequence[LoadedTask],
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
+    earlier: EarlierRuns | None,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
+    if earlier and language == "python":
+        session = earlier.reusing(session, submission, lab)
     interface = lab.interfaces[language]
     make_runner = KitTaskRunner if lab.folders.is_kit else CourseTaskRunner
 

@@ -18,7 +18,7 @@ from grader.values.freezing import freeze
 REQUIREMENTS = "requirements.txt"
 PINNED = ("numpy", "scipy")
 """The kit's requirements give these the versions that the course grades with."""
-PIN = re.compile(rf"(?:^|\r)({'|'.join(PINNED)})==([\w.+]+)", re.MULTILINE)
+PIN = re.compile(rf"(?:^|\r)(?:# )?({'|'.join(PINNED)})==([\w.+]+)", re.MULTILINE)
 OBJECTIVE_SECONDS = 10
 
 
@@ -58,7 +58,8 @@ class KitTaskRunner(TaskRunner):
         if not names:
             return super().notes()
         yours, theirs = (" and ".join(f"{n} {each[n]}" for n in names) for each in (versions, pins))
-        note = f"You have {yours}, but grading uses {theirs}: run `pip install -r {REQUIREMENTS}`."
+        wanted = " ".join(f"{name}=={pins[name]}" for name in names)
+        note = f"You have {yours}, but grading uses {theirs}: run `pip install {wanted}`."
         return [note, *super().notes()]
 
 

@@ -1,6 +1,6 @@
 """The pipeline as front ends hold it: labs and a sandbox that stay loaded between submissions."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,6 +16,7 @@ from grader.submission.sources import Submission
 
 if TYPE_CHECKING:
     from grader.lab.loaded import LoadedLab
+    from grader.pipeline.reuse import EarlierRuns
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -44,14 +45,21 @@ class Pipeline:
             may_be_unconfined=not settings.hidden,
         )
 
-    def grade(self, submission: Submission) -> Result:
-        """Grades a submission, and returns the unredacted result."""
+    def grade(
+        self,
+        submission: Submission,
+        *,
+        only: Collection[str] = (),
+        earlier: "EarlierRuns | None" = None,
+    ) -> Result:
+        """Grades a submission, or `only` some of its tasks, and returns the unredacted result."""
         if not self.labs:
             self.sandbox.preload(python_program(submission.texts()))
         # Imported only now, so that the fork server and this process load numpy side by side.
         from grader.pipeline.grading import grade_submission
 
-        return grade_submission(submission, self.lab_for([submission]), self.sandbox)
+        lab = self.lab_for([submission])
+        return grade_submission(submission, lab, self.sandbox, only=only, earlier=earlier)
 
     def lab_for(self, submissions: Iterable[Submission] = ()) -> "LoadedLab":
         """The lab of the settings, or else the one that these submissions seem to solve."""

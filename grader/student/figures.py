@@ -10,6 +10,7 @@ from grader.errors import GraderError
 from grader.lab.course import Course
 from grader.results import Result
 from grader.student.console import show
+from grader.student.kernel import running_kernel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,12 +20,9 @@ def check_and_draw(
     folder: Path, figures: Iterable[tuple[str, Sequence[str], Callable[["Figure"], object]]]
 ) -> None:
     """Each figure is its title, the tasks that it calls, and a function that draws it."""
-    try:
-        result = api.check(folder, course=_course_around(folder))
-    except (GraderError, OSError) as error:
-        sys.exit(str(error))
-    show(result)
-    print()
+    kernel = running_kernel()
+    is_in_notebook = bool(kernel and kernel.is_drawing)
+    result = kernel.check() if kernel and is_in_notebook else _checked_and_shown(folder)
 
     import matplotlib.pyplot as plt
 
@@ -40,7 +38,8 @@ def check_and_draw(
             plt.close(figure)
             print(f"Skipped '{title}': {type(error).__name__}: {error}")
             continue
-        if figure.canvas.required_interactive_framework is None:  # there is no display
+        has_display = is_in_notebook or figure.canvas.required_interactive_framework is not None
+        if not has_display:
             path = Path("figures", f"{title.lower().replace(' ', '_')}.png")
             (folder / path).parent.mkdir(exist_ok=True)
             figure.savefig(folder / path)
@@ -48,6 +47,16 @@ def check_and_draw(
             print(f"Saved {path}")
     if plt.get_fignums():
         plt.show()
+
+
+def _checked_and_shown(folder: Path) -> Result:
+    try:
+        result = api.check(folder, course=_course_around(folder))
+    except (GraderError, OSError) as error:
+        sys.exit(str(error))
+    show(result)
+    print()
+    return result
 
 
 def _course_around(folder: Path) -> Path | None:

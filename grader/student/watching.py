@@ -1,14 +1,16 @@
 """`grader check --watch`: a verdict at the start, and another after each save."""
 
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import watchfiles
 
-from grader.api import Grader
+from grader.api import check_settings, code_at
 from grader.errors import GraderError
-from grader.lab.course import Course
 from grader.results import Result
+from grader.student.checker import Checker
 from grader.submission.members import MAX_BYTES, is_litter
 
 # A save that takes longer than this is checked twice, and the second verdict replaces the first.
@@ -20,24 +22,17 @@ SUFFIXES = {*MAX_BYTES, "", ".txt"}
 
 
 def results_on_save(
-    path: Path,
-    *,
-    lab: str | None = None,
-    course: Path | None = None,
-    python: Path | None = None,
-    unconfined: bool = False,
+    path: Path, **options: Any
 ) -> Generator[Result | GraderError | OSError, None, None]:
-    """Errors are verdicts too, since the next save may mend them."""
+    """Takes the options of `check`. Errors are verdicts too, since the next save may mend them."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
-    found = Course.for_check(path, course)
-    found.labs(lab)  # no save can mend a wrong --lab
-    with Grader(
-        lab=lab, course=found.root, python=python, hidden=False, unconfined=unconfined
-    ) as grader:
+    settings = check_settings(path, **options)
+    settings.course.labs(settings.lab)  # no save can mend a wrong --lab
+    with closing(Checker(settings)) as checker:
         for _ in _saves(path.resolve()):
             try:
-                yield grader.grade(path)
+                yield checker.check(code_at(path, checker.pipeline))
             except (GraderError, OSError) as error:
                 yield error
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from grader import ipython
 from grader.backends.python.worker.protocol import Error, File
-from grader.syntax import INVISIBLE
+from grader.syntax import DEFINITIONS, INVISIBLE, bound_names, free_names, statements_in
 
 # Annotations are never evaluated: a wrong one must not cost points.
 FLAGS = __future__.annotations.compiler_flag
@@ -61,7 +61,31 @@ def parse(path: str, file: File) -> Parsed:
         parsed.broken.extend(cell.broken)
         if len(parsed.broken) >= MAX_ERRORS:
             break
+    if "grader" in file.text:
+        parsed.statements[:] = _without_checks(parsed.statements)
     return parsed
+
+
+def _without_checks(statements: list[Statement]) -> list[Statement]:
+    """A notebook's calls of the grader, such as `grader.check()`, are no part of the work."""
+    names = {
+        name
+        for node in statements_in(statement.node for statement in statements)
+        if _imports_grader(node)
+        for name in bound_names(node)
+    }
+    return [
+        each
+        for each in statements
+        if isinstance(each.node, DEFINITIONS)
+        or not (_imports_grader(each.node) or free_names(each.node) & names)
+    ]
+
+
+def _imports_grader(node: ast.AST) -> bool:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names] == ["grader"]
+    return isinstance(node, ast.ImportFrom) and node.module == "grader"
 
 
 def _parse_cell(path: str, lines: list[str], offset: int, *, is_notebook: bool) -> Parsed:

@@ -1,0 +1,109 @@
+"""From all the cells that a kernel has run to the few that make what it has now."""
+
+import ast
+import warnings
+from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from grader.backends.python.worker.parsing import parse
+from grader.backends.python.worker.protocol import File
+from grader.notebooks import Cell
+from grader.syntax import (
+    ANY_NAME,
+    DEFINITIONS,
+    FUNCTIONS,
+    IMPORTS,
+    bound_names,
+    free_names,
+    needed_by,
+    reachable,
+)
+
+CHECKER_IMPORT = "import grader"
+
+
+@lru_cache(maxsize=4096)
+def statements_of(text: str) -> tuple[ast.stmt, ...]:
+    """Without calls of the grader. A cell with a syntax error has run none of its statements."""
+    with warnings.catch_warnings(action="ignore"):
+        parsed = parse("cell", File(f"{text}\n{CHECKER_IMPORT}", (1, text.count("\n") + 2)))
+    return () if parsed.broken else tuple(node for node, _ in parsed.statements)
+
+
+def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None) -> list[Cell]:
+    """The cells whose work no later one has replaced, with one definition of each function.
+
+    `is_set` has the names that exist at the end. By default all do.
+    """
+    statements = [node for cell in history for node in statements_of(cell.text)]
+    uses: dict[str, set[str]] = {}
+    for node in (node for node in statements if isinstance(node, DEFINITIONS)):
+        uses.setdefault(node.name, set()).update(free_names(node))
+    # Going back in time: the names whose values nothing that comes later will see.
+    unseen = {name for name in _set_by(statements) if is_set is not None and name not in is_set}
+    unseen.discard(ANY_NAME)
+    latest: dict[str, Cell] = {}
+    kept: list[Cell] = []
+    for cell in reversed(history):
+        nodes = statements_of(cell.text)
+        names = _set_by(nodes)
+        if not nodes or (names <= unseen if names else any(_read_by(n) & unseen for n in nodes)):
+            continue
+        lines, borrowed = cell.text.split("\n"), []
+        for node in reversed(nodes):
+            if isinstance(node, DEFINITIONS):
+                span = _lines_of(node)
+                if node.name in unseen or node.name in latest:
+                    # What used the old definition uses the latest, as it will when graded.
+                    borrowed += [latest[node.name]] if node.name not in unseen else []
+                    lines[span] = [""] * len(lines[span])
+                else:
+                    only = "\n" * span.start + "\n".join(lines[span])
+                    latest[node.name] = replace(cell, text=only)
+            read = reachable(_read_by(node), lambda name: uses.get(name, ()))
+            unseen = (unseen | _replaced_by(node)) - read
+        kept += [replace(cell, text="\n".join(lines)), *borrowed]
+    return kept[::-1]
+
+
+def code_of_task(task: str, cells: Sequence[Cell]) -> frozenset[str]:
+    """The statements that make a task, in a form that ignores comments and layout."""
+    name, by_cell = task.partition(".")[0], [statements_of(cell.text) for cell in cells]
+    statements = needed_by([name], [node for nodes in by_cell for node in nodes])
+    for nodes in by_cell:
+        # Any statement of its cell may change a variable, as `plt.plot` does a figure.
+        if name in _set_by(node for node in nodes if not isinstance(node, DEFINITIONS)):
+            statements += nodes
+    return frozenset(map(ast.dump, statements))
+
+
+def defined_names(cells: Iterable[Cell]) -> set[str]:
+    """The names that these cells set in any way but by an import."""
+    nodes = (node for cell in cells for node in statements_of(cell.text))
+    return _set_by(node for node in nodes if not isinstance(node, IMPORTS))
+
+
+def _set_by(statements: Iterable[ast.stmt]) -> set[str]:
+    return {name for node in statements for name in bound_names(node)}
+
+
+def _replaced_by(node: ast.stmt) -> set[str]:
+    """The names that a statement is sure to give new values."""
+    is_sure = isinstance(node, (ast.Assign, ast.AnnAssign, *DEFINITIONS, *IMPORTS))
+    return bound_names(node) - {ANY_NAME} if is_sure else set()
+
+
+def _read_by(node: ast.stmt) -> set[str]:
+    """The names that a statement reads as it runs, which a function's body does only later."""
+    if isinstance(node, FUNCTIONS):
+        return {name for each in (node.args, *node.decorator_list) for name in free_names(each)}
+    changed = [each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign)]
+    changed += node.targets if isinstance(node, ast.Delete) else []
+    return free_names(node) | {each.id for each in changed if isinstance(each, ast.Name)}
+
+
+def _lines_of(node: ast.stmt) -> slice:
+    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+    return slice(first - 1, node.end_lineno)
