@@ -13,11 +13,12 @@ from grader.errors import GraderError
 from grader.files import replacing
 
 DATABASE, WRITTEN = ".labgrader.sqlite", ".labgrader-written"
-FEEDBACK, STUDENTS = "feedback", "students"
+FEEDBACK, STUDENTS, MARKS = "feedback", "students", "marks"
+ATTACHMENTS = ".labgrader-files"
 GRADES, CLASS_PAGE, SIMILAR_PAGE = "grades.csv", "index.html", "similar.html"
 ADJUSTMENTS = "adjustments.yaml"
 CLASS_FILES = (GRADES, CLASS_PAGE, SIMILAR_PAGE)
-OWN_NAMES = (FEEDBACK, STUDENTS, ADJUSTMENTS, *CLASS_FILES)
+OWN_NAMES = (FEEDBACK, STUDENTS, MARKS, ADJUSTMENTS, *CLASS_FILES)
 
 
 def feedback_zip(platform: str) -> str:
@@ -34,6 +35,10 @@ def result_file(id: str) -> str:
 
 def code_file(id: str) -> str:
     return f"{STUDENTS}/{id}/code.html"
+
+
+def attachment_file(digest: str) -> str:
+    return f"{ATTACHMENTS}/{digest}"
 
 
 def files_about(id: str) -> tuple[str, ...]:
@@ -108,7 +113,7 @@ class OutputFolder:
 
     def remove_partial_files(self) -> None:
         """Those that a killed run was writing."""
-        for folder in (".", FEEDBACK, f"{STUDENTS}/*"):
+        for folder in (".", FEEDBACK, ATTACHMENTS, f"{STUDENTS}/*"):
             for file in list(self.root.glob(f"{folder}/.[0-9]*-[0-9]*.partial")):
                 file.unlink()
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
@@ -12,7 +13,9 @@ from msgspec.structs import replace
 from grader.errors import GraderError
 from grader.lab.author_code import LabCodeError, described, run_file
 from grader.lab.course import LabFolders
-from grader.lab.declaration import Color, Figure, Image, Lab, Objective, Series, Task
+from grader.lab.declaration import Color, Figure, Image, Lab, Objective, Question, Series, Task
+
+QUESTION_NAME = re.compile(r"[^\W_]([\w.-]{0,38}[^\W_])?")
 
 
 def read_declaration(folders: LabFolders) -> Lab:
@@ -48,6 +51,27 @@ def _lab_fault(lab: Lab) -> str | None:
         return "`aliases` maps each other name to a file that `given` lists"
     if not isinstance(lab.memory_mb, int) or lab.memory_mb <= 0:
         return "`memory_mb` must be a positive whole number"
+    return _questions_fault(lab.questions)
+
+
+def _questions_fault(questions: object) -> str | None:
+    if not isinstance(questions, list | tuple):
+        return "`questions` is a list: put the question in brackets"
+    names = set()
+    for question in questions:
+        if not isinstance(question, Question) or not _are_names([question.name, question.text]):
+            return 'write each question as Question("1", "Its text"), with both in quotes'
+        if not QUESTION_NAME.fullmatch(name := question.name):
+            return f'a question cannot be named {name[:60]!r}: write a short name, as "1" or "2b"'
+        if name.casefold() in names:
+            return f"question {name} is declared twice: rename one"
+        if not question.text.strip():
+            return f"question {name} has no text"
+        if re.search("[\a\b\f\v\r\t]", question.text):
+            return f'a backslash in question {name} was lost: put r before the text, as r"$\\beta$"'
+        if not _is_positive(question.points):
+            return f"the points of question {name} must be a positive number"
+        names.add(name.casefold())
     return None
 
 

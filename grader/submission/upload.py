@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -41,6 +41,14 @@ DOCUMENTS = {
 MAX_DOCUMENTS = 100
 MAX_DOCUMENT_BYTES = 1 * MB
 MAX_ALL_DOCUMENTS_BYTES = 8 * MB
+ATTACHMENTS = {
+    *(".md", ".markdown", ".txt", ".qmd", ".rmd", ".tex", ".html", ".htm"),
+    *(".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".heic"),
+}
+MAX_ATTACHMENTS = 100
+MAX_ATTACHMENT_BYTES = 50 * MB
+MAX_ALL_ATTACHMENTS_BYTES = 200 * MB
 ZIP_ENTRY = b"PK\x01\x02"
 PACK_MARK = b"Written by grader pack"
 """The comment of a zip that copies the code around it. A comment is the last thing in a zip."""
@@ -58,11 +66,25 @@ class Upload(Struct, frozen=True):
     """The paths of the files that are neither code nor archives."""
     documents: dict[str, bytes] = {}
     """The content of those other files that are small and may hold pasted code."""
+    attachments: tuple[Member, ...] = ()
+    """Those other files that may hold written answers. They are read only when asked for."""
+
+    def read_attachments(self) -> Iterator[tuple[str, bytes | None]]:
+        """Each one's path and content, which is None if it is too large or cannot be read."""
+        room = MAX_ALL_ATTACHMENTS_BYTES
+        for member in self.attachments:
+            data = None
+            if member.size <= min(room, MAX_ATTACHMENT_BYTES):
+                room -= member.size
+                with suppress(Exception):  # the libraries raise a dozen kinds for a damaged archive
+                    data = member.read()
+            yield member.path, data
 
     def digest(self) -> str:
         """Of the code, then of the other files. Output folders of format 1 have the first part."""
         code = _digest(self.unreadable, self.files)
-        return code[:32] + _digest(self.others, self.documents)[:16]
+        attached = {p: hashlib.sha256(data or b"").digest() for p, data in self.read_attachments()}
+        return code[:32] + _digest(self.others, self.documents | attached)[:16]
 
 
 def _digest(names: tuple[str, ...], files: dict[str, bytes]) -> str:
@@ -96,7 +118,19 @@ def gather(name: str, members: Iterable[Member]) -> Upload:
         unreadable=tuple(gatherer.unreadable),
         others=tuple(sorted({member.path for member in gatherer.others})),
         documents=_documents(gatherer.others, gatherer.kits),
+        attachments=_attachments(gatherer.others, gatherer.kits),
     )
+
+
+def _attachments(others: list[Member], kits: set[str]) -> tuple[Member, ...]:
+    """Those nearest the top come first."""
+    found = [
+        member
+        for member in others
+        if suffix_of(member.path) in ATTACHMENTS and member.size and member.open
+        if not is_kit_file(member.path, kits)
+    ]
+    return tuple(sorted(found, key=lambda m: (m.path.count("/"), m.path))[:MAX_ATTACHMENTS])
 
 
 def _documents(others: list[Member], kits: set[str]) -> dict[str, bytes]:

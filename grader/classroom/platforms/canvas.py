@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grader.classroom.platforms.entries import Entry, Item, Timing
+from grader.classroom.platforms.entries import Entry, Flag, Item, Timing
 from grader.classroom.platforms.gradebooks import Gradebook, Person
 from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
@@ -158,7 +158,7 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
             maximum=maximum,
             aliases=tuple(row[each].strip() for each in identity),
             is_excused=is_excused,
-            flags=("Canvas has the student as excused, so the cell stays",) if is_excused else (),
+            flags=(Flag.EXCUSED,) if is_excused else (),
         )
         people.append(person)
     return Gradebook(NAME, sheet, column, people, ",;")

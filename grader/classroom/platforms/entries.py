@@ -4,10 +4,15 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from difflib import get_close_matches
+from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from grader.classroom.platforms.sheets import folded
+from grader.errors import GraderError
 from grader.submission.members import Member
 from grader.submission.upload import Upload, gather
 
@@ -40,6 +45,17 @@ class Timing(Struct, frozen=True):
     is_extended: bool = False
 
 
+class Flag(StrEnum):
+    """Something about an entry that staff should look at."""
+
+    DRAFT = "Moodle has it as a draft, not handed in"
+    EXCUSED = "Canvas has the student as excused, so the cell stays"
+    UNMATCHED = "it matches nobody in the gradebook, so its grade is not filled in"
+    LATE_BUT_EXTENDED = "it is late but has an extension there: set extension or late_days"
+    MARKED_LATE = "it is marked late, and no penalty was applied: set late_days or an extension"
+    NO_TIME = "its time of handing in is not known, and no penalty was applied: set late_days"
+
+
 class Entry(Struct, kw_only=True):
     id: str
     name: str
@@ -52,7 +68,7 @@ class Entry(Struct, kw_only=True):
     aliases: tuple[str, ...] = ()
     """What else the adjustments file may call them."""
     timing: Timing = Timing()
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     attachment: str = ""
     """Canvas's number for one of the files."""
     why_empty: str = ""
@@ -76,6 +92,36 @@ class Entry(Struct, kw_only=True):
         except OSError:
             return b""
         return hashlib.sha256(repr(stamps).encode()).digest()
+
+
+class Names:
+    """Finds entries by what staff call them: an id, or else a name, an address or a number."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries, self._ids = entries, {entry.id for entry in entries}
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for entry in self._entries:
+            for alias in {folded(each) for each in (entry.id, entry.name, *entry.aliases) if each}:
+                found.setdefault(alias, []).append(entry.id)
+        return found
+
+    def matching(self, name: str) -> list[str]:
+        return [name] if name in self._ids else self._by_alias.get(folded(name), [])
+
+    def id_of(self, name: str, error: Callable[[str], GraderError]) -> str:
+        """The name must fit exactly one entry, or a decision would be lost."""
+        ids = self.matching(name)
+        if not ids:
+            close = get_close_matches(name[:200], self._ids, n=1)
+            advice = "use an id from grades.csv, or remove it"
+            advice = f"did you mean {close[0]}?" if close else advice
+            raise error(f"{name[:60]} matches nobody: {advice}")
+        if len(ids) > 1:
+            raise error(f"{name} could be {' or '.join(ids[:4])}: write the id")
+        return ids[0]
 
 
 def plain_entry(item: Item) -> Entry:

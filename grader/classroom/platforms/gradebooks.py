@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.platforms.entries import Entry, Timing
+from grader.classroom.platforms.entries import Entry, Flag, Timing
 from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
 from grader.reports.wording import exact, points
@@ -20,7 +20,7 @@ class Person(Struct, kw_only=True):
     aliases: tuple[str, ...] = ()
     team: str = ""
     timing: Timing | None = None
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     is_excused: bool = False
     has_handed_in: bool = False
     entry: Entry | None = None
@@ -150,7 +150,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         )
     for entry in entries:
         if entry.id not in joined:
-            entry.flags += ("it matches nobody in the gradebook, so its grade is not filled in",)
+            entry.flags += (Flag.UNMATCHED,)
 
 
 def _names(person: Person) -> set[str]:

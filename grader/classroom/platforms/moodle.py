@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from grader.classroom.platforms.entries import Entry, Item, Timing
+from grader.classroom.platforms.entries import Entry, Flag, Item, Timing
 from grader.classroom.platforms.gradebooks import Gradebook, Person
 from grader.classroom.platforms.sheets import Sheet, folded
 from grader.errors import GraderError
@@ -99,7 +99,7 @@ def read_gradebook(sheet: Sheet, wanted: str | None, titles: Sequence[str]) -> G
                 is_marked_late=bool(LATE.search(status)),
                 is_extended=bool(EXTENDED.search(status)),
             ),
-            flags=("Moodle has it as a draft, not handed in",) if DRAFT.search(status) else (),
+            flags=(Flag.DRAFT,) if DRAFT.search(status) else (),
             has_handed_in=bool(HANDED_IN.match(status)),
         )
         people.append(person)

@@ -29,6 +29,8 @@ class Sheet(Struct):
     header: list[str]
     rows: dict[int, list[str]]
     """By line number. Each is as long as the header."""
+    above: list[str] = []
+    """The lines before the header."""
 
     def column(self, *titles: str) -> int | None:
         wanted = set(map(_letters, titles))
@@ -76,22 +78,22 @@ def read_text(path: Path) -> str:
     return decode(data).rstrip("\x1a\0")
 
 
-def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool]) -> Sheet | None:
+def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], remedy: str = "download it again") -> Sheet | None:
     """The table under the first row that `is_header` knows, given its folded cells."""
     lines = io.StringIO(read_text(path), newline="").readlines()
     for start, line in enumerate(lines[:MAX_TITLE_ROWS]):
         for delimiter in DELIMITERS:
             cells = line[:HEADER_START].split(delimiter)
             if is_header([folded(cell).strip('" ') for cell in cells]):
-                return _parsed(path, lines, start, delimiter)
+                return _parsed(path, lines, start, delimiter, remedy)
     return None
 
 
-def _parsed(path: Path, lines: list[str], start: int, delimiter: str) -> Sheet:
+def _parsed(path: Path, lines: list[str], start: int, delimiter: str, remedy: str) -> Sheet:
     # Moodle puts a student's whole online text in one cell.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(lines[start:], delimiter=delimiter, strict=True)
-    sheet = Sheet(path, delimiter, [], {})
+    sheet = Sheet(path, delimiter, [], {}, lines[:start])
     line = start + 1
     try:
         sheet.header = next(reader)
@@ -100,12 +102,12 @@ def _parsed(path: Path, lines: list[str], start: int, delimiter: str) -> Sheet:
         width, line = len(sheet.header), start + reader.line_num + 1
         for cells in reader:
             if any(cell.strip() for cell in cells[width:]):
-                raise sheet.error(line, "it has more cells than the header: download it again")
+                raise sheet.error(line, f"it has more cells than the header: {remedy}")
             if any(cell.strip() for cell in cells):
                 sheet.rows[line] = cells[:width] + [""] * (width - len(cells))
             line = start + reader.line_num + 1
     except csv.Error as error:
-        raise sheet.error(line, f"its quotes are damaged ({error}): download it again") from None
+        raise sheet.error(line, f"its quotes are damaged ({error}): {remedy}") from None
     return sheet
 
 
@@ -119,3 +121,8 @@ def csv_text(rows: Iterable[Iterable[str]], delimiter: str = ",") -> str:
 def as_text(cell: str) -> str:
     """Keeps a spreadsheet from running it, also where Excel splits the row at semicolons."""
     return re.sub(r'(^|[;\t\r\n])(?=[\s"]*[=+\-@])', r"\1'", cell)
+
+
+def from_text(cell: str) -> str:
+    """Undoes `as_text`."""
+    return re.sub(r"""(^|[;\t\r\n])'(?=[\s"]*[=+\-@])""", r"\1", cell) if "'" in cell else cell

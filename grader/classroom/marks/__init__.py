@@ -1,0 +1,1 @@
+"""What markers write: marks, reusable comments and decisions, in one file for each marker."""

@@ -1,0 +1,103 @@
+"""What a student wrote beside the code: answers, and the files that staff may want to see."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import DecodeError, Struct
+
+from grader.classroom import folder
+from grader.classroom.folder import OutputFolder
+from grader.files import decode, write_atomically
+from grader.lab.declaration import Lab, Question
+from grader.notebooks import read_cells
+from grader.submission.answers import answers_in_cells, answers_in_text
+from grader.submission.members import suffix_of
+from grader.submission.upload import MAX_DOCUMENT_BYTES, Upload
+
+TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
+NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
+LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
+
+
+class Attachment(Struct, frozen=True):
+    path: str
+    digest: str
+    """Names the copy in the output folder. Empty if the file is too large, or unreadable."""
+    has_headings: bool = False
+    """Whether it has the questions' headings, so that its answers were read."""
+
+
+class Answer(Struct, frozen=True):
+    path: str
+    text: str
+
+
+class Written(Struct, frozen=True):
+    answers: dict[str, list[Answer]] = {}
+    """By question. There are several where files differ, and none where nothing was written."""
+    attachments: tuple[Attachment, ...] = ()
+
+    def unread(self) -> list[Attachment]:
+        """The files in which only a person can find an answer."""
+        return [each for each in self.attachments if not each.has_headings]
+
+    def digest(self, question: str) -> str:
+        """Changes with the answer, and with any file that may be a part of it."""
+        texts = [answer.text.split() for answer in self.answers.get(question, ())]
+        files = [
+            each.digest for each in self.unread() if not (texts and suffix_of(each.path) == ".ipynb")
+        ]
+        return short_digest(sorted(texts), sorted(files))
+
+
+def short_digest(*values: object) -> str:
+    """In consonants, which no spreadsheet takes for a number or a date."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:10].translate(LETTERS)
+
+
+def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
+    """Also copies the files into the output folder, so that marking needs no download."""
+    answers: dict[str, list[Answer]] = {}
+    attachments = []
+    notebooks = {p: data for p, data in upload.files.items() if suffix_of(p) == ".ipynb"}
+    for path, data in (*notebooks.items(), *upload.read_attachments()):
+        if path.rpartition("/")[2] in lab.given:
+            continue
+        found = _answers(path, data, lab.questions) if data and lab.questions else {}
+        attachments.append(Attachment(path, _copy(data, out), has_headings=bool(found)))
+        for question, text in found.items():
+            if text and all(text != each.text for each in answers.get(question, ())):
+                answers.setdefault(question, []).append(Answer(path, text))
+    return Written(answers, tuple(attachments))
+
+
+def _answers(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
+    if suffix_of(path) == ".ipynb":
+        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
+            return answers_in_cells(list(read_cells(decode(data))), questions)
+    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
+        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
+        return answers_in_text(decode(data), questions, by_number=is_named)
+    return {}
+
+
+def _copy(data: bytes | None, out: OutputFolder) -> str:
+    if data is None:
+        return ""
+    digest = hashlib.sha256(data).hexdigest()
+    if not out.has([folder.attachment_file(digest)]):
+        write_atomically(out.path(folder.attachment_file(digest)), data)
+    return digest
+
+
+def copies_of(written: Written) -> Iterator[str]:
+    return (each.digest for each in written.attachments if each.digest)
+
+
+def remove_other_copies(out: OutputFolder, digests: Iterable[str]) -> None:
+    kept = set(digests)
+    for path in out.path(folder.ATTACHMENTS).glob("*"):
+        if re.fullmatch("[0-9a-f]{64}", path.name) and path.name not in kept:
+            path.unlink()

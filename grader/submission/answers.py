@@ -1,0 +1,101 @@
+"""Finding written answers: each is what stands under its question's heading."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from grader.lab.declaration import Question
+from grader.notebooks import Cell, tidied
+
+WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*(?:no\.?|nr\.?|#)?[ \t]*"
+LONGEST_HEADING = 2000
+SECTION = re.compile(r"\s*#{1,2} ")
+"""A notebook's cell that starts so is no part of the answer above it."""
+UNDERLINE = re.compile(r"\A\s*(=+|-+)[ \t]*$", re.MULTILINE)
+
+
+def answers_in_text(
+    text: str, questions: Sequence[Question], *, by_number: bool = False
+) -> dict[str, str]:
+    """The answer to each question that has a heading. It is empty if nothing was written.
+
+    With `by_number`, `## 3` or `3.` will do in a text that has no fuller headings.
+    """
+    text = tidied(text).replace("\xa0", " ")
+    sections = list(_sections(text, questions, WORD))
+    if by_number and len(sections) == 1:
+        sections = list(_sections(text, questions, ""))
+    return _joined(sections)
+
+
+def answers_in_cells(cells: Sequence[Cell], questions: Sequence[Question]) -> dict[str, str]:
+    """As `answers_in_text`. An answer may go on in the text cells that follow its own."""
+    sections: list[tuple[Question | None, str]] = []
+    current = None
+    for cell in cells:
+        if cell.kind != "code":
+            (_, start), *rest = _sections(with_pictures(cell), questions, WORD)
+            sections += [(None if SECTION.match(start) else current, start), *rest]
+            current = sections[-1][0]
+    return _joined(sections)
+
+
+def with_pictures(cell: Cell) -> str:
+    """A text cell, with the pictures that were pasted into it as data addresses."""
+    text = cell.text.replace("\xa0", " ")
+    for name, kinds in cell.attachments.items() if isinstance(cell.attachments, dict) else ():
+        for kind, data in kinds.items() if isinstance(kinds, dict) else ():
+            if isinstance(data, str):
+                address = f"data:{kind};base64,{''.join(data.split())}"
+                text = text.replace(f"attachment:{name}", address, 1)
+    return text
+
+
+def _sections(
+    text: str, questions: Sequence[Question], word: str
+) -> Iterator[tuple[Question | None, str]]:
+    """What stands before the first heading, and then under each."""
+    by_name = {question.name.casefold(): question for question in questions}
+    heading = _heading(by_name, word)
+    current, lines = None, list[str]()
+    for line in text.split("\n"):
+        found = heading.match(line[:LONGEST_HEADING]) if by_name else None
+        if found and (question := by_name.get(found["name"].casefold())):
+            yield current, "\n".join(lines)
+            rest = line[found.end() :].strip()
+            # Emphasis that opened before the heading may close after a title of the student's.
+            current, lines = question, [rest.replace("**", "", rest.count("**") % 2)]
+        else:
+            lines.append(line)
+    yield current, "\n".join(lines)
+
+
+def _heading(names: dict[str, Question], word: str) -> re.Pattern[str]:
+    """`## Question 3`, `**Q3.**` or `Pytanie 3:`, but not `Question 3 shows that`."""
+    name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(
+        rf"[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
+        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|\s*$))(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?)*",
+        re.IGNORECASE,
+    )
+
+
+def _joined(sections: Sequence[tuple[Question | None, str]]) -> dict[str, str]:
+    parts: dict[str, list[str]] = {}
+    for question, text in sections:
+        if question:
+            answer = _without_question(UNDERLINE.sub("", text, 1), question)
+            is_written = answer.strip("-_*>= \t\n")
+            parts.setdefault(question.name, []).extend([answer] if is_written else [])
+    return {name: "\n\n".join(texts) for name, texts in parts.items()}
+
+
+def _without_question(text: str, question: Question) -> str:
+    """A quotation that differs from the question stays, since it may be the student's answer."""
+    *words, ending = re.findall(r"[^\W_]+|[\W_]*\Z", question.text.strip() + " ")[:-1]
+    quoted = r"[\W_]*+" + r"[\W_]*+".join(map(re.escape, words))
+    closing = "".join(rf"(?:\s*{re.escape(sign)})?" for sign in "".join(ending.split()))
+    found = re.match(rf"{quoted}(?![^\W_]){closing}[*_]*", text, re.IGNORECASE) if words else None
+    # An answer may open with the very words of its question.
+    if found and (text.lstrip().startswith(">") or re.match(r"[ \t]*(\n|$)", text[found.end() :])):
+        text = text[found.end() :]
+    return text.strip()
