@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from grader.authoring.formulas import mathml
 from grader.backends.rules import LOOPS, is_matlab_name, is_python_name
 from grader.errors import GraderError
 from grader.files import decode
-from grader.authoring.formulas import mathml
 from grader.lab.declaration import Question
 from grader.lab.loaded import LoadedLab
 from grader.lab.reference import ReferenceFile

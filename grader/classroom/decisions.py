@@ -6,9 +6,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from grader.classroom.adjustments.applying import StudentAdjustments
-from grader.results import Hold, MarkState, Result
 from grader.classroom.adjustments.reading import StudentSection
 from grader.classroom.platforms.entries import Flag
+from grader.results import Hold, MarkState, Result
 
 
 class Topic(StrEnum):
@@ -59,7 +59,9 @@ def pending_decisions(result: Result, adjustments: StudentAdjustments) -> Iterat
         PendingDecision(Topic.DISPUTED_DECISION, f"markers decided `{matter}` differently", matter)
         for matter in adjustments.disputes
     ]
-    found += [PendingDecision(TOPIC_OF_FLAG.get(f, Topic.PLATFORM), str(f)) for f in adjustments.flags]
+    found += [
+        PendingDecision(TOPIC_OF_FLAG.get(f, Topic.PLATFORM), str(f)) for f in adjustments.flags
+    ]
     return (decision for decision in found if not section.uphold.get(decision.topic))
 
 

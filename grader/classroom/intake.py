@@ -5,13 +5,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.folder import OWN_NAMES, feedback_zip
 from grader.classroom.options import Options
-from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.entries import Entry, Item
 from grader.classroom.platforms.gradebooks import Gradebook
-from grader.classroom.platforms.sheets import folded, read_sheet
-from grader.errors import GraderError
 from grader.files import decode
 from grader.lab.declaration import Question
 from grader.lab.loaded import LoadedLab
@@ -64,5 +60,3 @@ def facts_of(lab: LoadedLab) -> LabFacts:
         questions=questions,
         model_answers=answers_in_text(text, questions, by_number=True),
     )
-
-

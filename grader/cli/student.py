@@ -61,13 +61,7 @@ def pack(path: Path, **options: Any) -> int:
     from grader.student import packing
 
     packed = packing.pack(path, **options)
-    common.show(packed.result)
-    click.echo(f"\nPacked {inert(packing.listing(packed.files))}")
-    if packed.left_out:
-        click.secho(inert(f"Left out {packing.listing(packed.left_out)}"), fg="yellow")
-    click.secho(inert(f"Wrote {packed.path}"), bold=True)
-    for warning in packed.warnings:
-        click.secho(inert(f"Warning: {warning}"), fg="red", bold=True)
+    click.echo(packed.summary())
     return common.GRADER_FAILED if packed.result.outcome == "grader_error" else 0
 
 

@@ -4,7 +4,7 @@ import ast
 import hashlib
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from grader.backends.python.worker.parsing import Statement, parse
 from grader.backends.python.worker.protocol import File
@@ -30,7 +30,8 @@ def task_digests(submission: Submission, layout: Layout, lab: LoadedLab) -> dict
     That is all but the plain functions which it cannot reach. Comments and layout do not count.
     """
     statements = _statements_that_may_run(submission, layout, lab)
-    mentions: dict[str, set[str]] = {}
+    # A function that was renamed is called by its task's name.
+    mentions = {task: {each.function} for task, each in layout.definitions.items()}
     for node, code in statements:
         for name in bound_names(node):
             mentions.setdefault(name, set()).update(mentioned_names(code))
@@ -44,27 +45,32 @@ def task_digests(submission: Submission, layout: Layout, lab: LoadedLab) -> dict
     chosen = {(each.path, each.definition.line) for each in layout.definitions.values()}
     dumps = [(s.place[0], s.place in chosen, ast.dump(s.node)) for s in statements]
     places = [(task, each.path, each.function) for task, each in layout.definitions.items()]
+    uses = {
+        task.name: reach({task.name.partition(".")[0], *_words(task.public.frozen.driver)})
+        for task in lab.tasks
+    }
+    live = common.union(*uses.values())
+    running = [n for n, _ in statements if not isinstance(n, ast.FunctionDef) or n.name in live]
+    if live & UNFOLLOWED or any(_changes_a_global(node, mentions) for node in running):
+        return {}
     digests = {}
-    for task in (task for task in lab.tasks if statements and task.name in layout.definitions):
-        function = layout.definitions[task.name].function.partition(".")[0]
-        used = reach({function, *_words(task.public.frozen.driver)})
-        # A renamed function is also called by its task's name.
-        used = reach(used | {renamed for name, _, renamed in places if name in used})
-        if not used & state:
+    for task, used in uses.items():
+        if statements and not used & state:
+            needed = used | common | state
             relevant = [
                 dump
                 for dump, (node, _) in zip(dumps, statements, strict=True)
-                if not isinstance(node, ast.FunctionDef) or node.name in used | common | state
+                if not isinstance(node, ast.FunctionDef) or node.name in needed
             ]
             code = (list(submission.sources), places, relevant)
-            digests[task.name] = hashlib.sha256(repr(code).encode()).hexdigest()
+            digests[task] = hashlib.sha256(repr(code).encode()).hexdigest()
     return digests
 
 
 def _statements_that_may_run(
     submission: Submission, layout: Layout, lab: LoadedLab
 ) -> list[Statement]:
-    """None at all, where their effects on each other cannot be followed."""
+    """None at all, for a lab with variables or for files with a syntax error."""
     if any(task.is_variable for task in lab.tasks):
         return []
     given = {text for versions in lab.interfaces["python"].given.values() for text in versions}
@@ -80,13 +86,7 @@ def _statements_that_may_run(
         if source.cells and any(each.path == path for each in layout.definitions.values()):
             own = list(_without_experiments(own, lab))
         statements += own
-    names = {name for node, _ in statements for name in bound_names(node)}
-    is_opaque = any(
-        mentioned_names(code) & UNFOLLOWED or _changes_a_global(node, names)
-        for node, code in statements
-        if not isinstance(node, IMPORTS) or any(name.asname for name in node.names)
-    )
-    return [] if is_opaque else statements
+    return statements
 
 
 def _without_experiments(notebook: list[Statement], lab: LoadedLab) -> Iterator[Statement]:
@@ -120,14 +120,14 @@ def _is_constant(node: ast.expr) -> bool:
     return all(isinstance(each, CONSTANT) for each in ast.walk(node))
 
 
-def _changes_a_global(statement: ast.stmt, names: set[str]) -> bool:
+def _changes_a_global(statement: ast.stmt, names: Collection[str]) -> bool:
     """As `global steps`, `solver.calls += 1` and `TABLE[0] = 1` do."""
     return any(
         isinstance(node, ast.Global)
         or (
             isinstance(node, ast.Attribute | ast.Subscript)
             and isinstance(node.ctx, ast.Store)
-            and not names.isdisjoint(bound_names(node))
+            and not bound_names(node).isdisjoint(names)
         )
         for node in ast.walk(statement)
     )

@@ -121,9 +121,13 @@ def _grade(
     if is_better or (not layouts.is_clear and set(other_scores) != {result.score}):
         versions = tuple(
             Version(places, each.tasks, each.violations)
-            for places, each in zip(layouts.places(submission), [result, *other_results], strict=True)
+            for places, each in zip(
+                layouts.places(submission), [result, *other_results], strict=True
+            )
         )
-        return _held(replace(result, versions=versions), HoldReason(Hold.FILES, layouts.differences))
+        return _held(
+            replace(result, versions=versions), HoldReason(Hold.FILES, layouts.differences)
+        )
     missing = [task.name for task in result.tasks if task.status == "missing"]
     if found := overlooked(missing, submission, outlines):
         return _held(result, HoldReason(Hold.FILES, found))

@@ -21,8 +21,8 @@ def check_and_draw(
 ) -> None:
     """Each figure is its title, the tasks that it calls, and a function that draws it."""
     kernel = running_kernel()
-    is_in_notebook = bool(kernel and kernel.is_drawing)
-    result = kernel.check() if kernel and is_in_notebook else _checked_and_shown(folder)
+    in_notebook = kernel.drawing if kernel else None
+    result = in_notebook or _checked_and_shown(folder)
 
     import matplotlib.pyplot as plt
 
@@ -38,8 +38,7 @@ def check_and_draw(
             plt.close(figure)
             print(f"Skipped '{title}': {type(error).__name__}: {error}")
             continue
-        has_display = is_in_notebook or figure.canvas.required_interactive_framework is not None
-        if not has_display:
+        if not in_notebook and figure.canvas.required_interactive_framework is None:  # no display
             path = Path("figures", f"{title.lower().replace(' ', '_')}.png")
             (folder / path).parent.mkdir(exist_ok=True)
             figure.savefig(folder / path)

@@ -21,14 +21,12 @@ from grader.syntax import (
     reachable,
 )
 
-CHECKER_IMPORT = "import grader"
-
 
 @lru_cache(maxsize=4096)
 def statements_of(text: str) -> tuple[ast.stmt, ...]:
     """Without calls of the grader. A cell with a syntax error has run none of its statements."""
     with warnings.catch_warnings(action="ignore"):
-        parsed = parse("cell", File(f"{text}\n{CHECKER_IMPORT}", (1, text.count("\n") + 2)))
+        parsed = parse("cell", File(text, cells=(1,)))
     return () if parsed.broken else tuple(node for node, _ in parsed.statements)
 
 

@@ -21,13 +21,12 @@ from grader.notebooks import Cell, code_of
 from grader.results import Result
 from grader.student.checker import Checker
 from grader.student.history import (
-    CHECKER_IMPORT,
     code_of_task,
     current_cells,
     defined_names,
     statements_of,
 )
-from grader.submission.members import members_at, suffix_of
+from grader.submission.members import MAX_BYTES, members_at, suffix_of
 from grader.submission.sources import Source, Submission, read_submission
 from grader.submission.upload import gather
 
@@ -47,7 +46,8 @@ class Kernel:
         self.kit: Path | None = None
         """Known once a notebook kit's first cell has run."""
         self.notebook_folder = Path.cwd()
-        self.is_drawing = False
+        self.drawing: Result | None = None
+        """While `draw` runs the lab's `main.py`: the check of the code that it draws with."""
         self.checked: dict[str, frozenset[str]] = {}
         """The code of each task at its last check."""
         self._checker: Checker | None = None
@@ -55,6 +55,10 @@ class Kernel:
         """For each cell that raised an error or was interrupted, the line at which it stopped."""
         shell.events.register("post_run_cell", self._note_failure)
         atexit.register(self.close)
+        # Imported only now: a check outside a notebook should not wait for the templates.
+        from grader.student.display import show_results_compactly
+
+        show_results_compactly(shell, self.notebook_folder)
 
     def folder(self) -> Path:
         return self.kit or Path.cwd()
@@ -62,7 +66,7 @@ class Kernel:
     def enter(self, kit: Path) -> None:
         """From now on, the notebook finds the kit's modules and data files."""
         self.close()
-        self.kit = kit.resolve()
+        self.kit = Course.find(kit).root
         os.chdir(self.kit)
         if str(self.kit) not in sys.path:
             sys.path.insert(0, str(self.kit))
@@ -80,13 +84,16 @@ class Kernel:
     def cells(self) -> list[Cell]:
         return current_cells(self.history(), self.shell.user_ns)
 
+    def takes_for_a_task(self, name: str) -> bool:
+        """Whether `check(name)` means a task rather than a path."""
+        if Path(name).exists():
+            return self.kit is not None and name in _task_names(Course(self.kit))
+        return Path(name).name == name and suffix_of(name) not in MAX_BYTES
+
     def has_work(self, course: Course) -> bool:
         """Whether tasks are written here. If not, the notebook only drives a check of files."""
-        tasks = {t.name.split(".")[0] for lab in course.labs() for t in read_declaration(lab).tasks}
-        has_work = not tasks.isdisjoint(defined_names(self.cells()))
-        if self.kit and not has_work:
-            raise GraderError("no task is defined yet: run a task's cell, and then this one")
-        return has_work
+        tasks = {name.partition(".")[0] for name in _task_names(course)}
+        return not tasks.isdisjoint(defined_names(self.cells()))
 
     def checker(self, **options: Any) -> Checker:
         """Takes the options of `check`."""
@@ -100,10 +107,12 @@ class Kernel:
     def submission(self, checker: Checker) -> Submission:
         """The kernel's code, with the Python files of the folder, which it may import."""
         if not self.has_work(checker.pipeline.settings.course):
+            if self.kit:
+                raise GraderError("no task is defined yet: run a task's cell, and then this one")
             return code_at(self.folder(), checker.pipeline)
         modules = (each for each in members_at(self.folder()) if _may_matter(each.path))
         files = read_submission(gather("this notebook", modules))
-        code = code_of([*(cells := self.cells()), replace(cells[-1], text=CHECKER_IMPORT)])
+        code = code_of(self.cells())
         source = Source(NOTEBOOK, code.text, code.cells)
         return replace(files, sources={NOTEBOOK: source, **files.sources})
 
@@ -138,6 +147,10 @@ class Kernel:
 @cache
 def _kernel_of(shell: Any) -> Kernel:
     return Kernel(shell)
+
+
+def _task_names(course: Course) -> set[str]:
+    return {task.name for lab in course.labs() for task in read_declaration(lab).tasks}
 
 
 def _may_matter(path: str) -> bool:

@@ -7,11 +7,18 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from click import style
+
 from grader import api
 from grader.errors import GraderError
 from grader.files import write_atomically, zipped
 from grader.lab.course import Course, zip_name
+from grader.lab.reading import read_declaration
+from grader.reports.terminal import summary
+from grader.reports.wording import inert
 from grader.results import Result
+from grader.student.written import pictures_shown_in, unanswered_warning
+from grader.submission.answers import TEXTS
 from grader.submission.members import (
     MAX_ARCHIVE_BYTES,
     MB,
@@ -22,7 +29,7 @@ from grader.submission.members import (
     members_at,
     suffix_of,
 )
-from grader.submission.upload import PACK_MARK, gather
+from grader.submission.upload import MAX_DOCUMENT_BYTES, PACK_MARK, gather
 
 ATTACHMENTS = {
     *(".md", ".txt", ".rst", ".qmd", ".rmd", ".tex", ".bib", ".typ", ".html", ".htm"),
@@ -31,7 +38,7 @@ ATTACHMENTS = {
 }
 """Written answers, reports, pictures and live scripts, which are handed in as they are."""
 FIGURES = "figures/"
-"""Where a lab's `main.py` saves what it draws."""
+"""Where a lab's `main.py` saves what it draws. Those that an answer shows are handed in."""
 MAX_LISTED = 30
 
 
@@ -43,14 +50,33 @@ class Packed(NamedTuple):
     left_out: list[str]
     """The student's files that are not in the zip. A folder with nothing packed is one entry."""
 
+    def summary(self) -> str:
+        """The verdict, what was packed, and last of all the warnings."""
+        lines = [
+            f"Packed {inert(listing(self.files))}",
+            *[style(inert(f"Left out {listing(self.left_out)}"), fg="yellow")]
+            * bool(self.left_out),
+            style(inert(f"Wrote {self.path}"), bold=True),
+            *(style(inert(f"Warning: {each}"), fg="red", bold=True) for each in self.warnings),
+        ]
+        return "\n".join([summary(self.result), "", *lines])
+
 
 def pack(
-    path: Path, *, lab: str | None = None, course: Path | None = None, python: Path | None = None
+    path: Path,
+    *,
+    lab: str | None = None,
+    course: Path | None = None,
+    python: Path | None = None,
+    elsewhere: Sequence[Member] = (),
 ) -> Packed:
-    """Writes the zip whatever the verdict: near a deadline, any work is better than none."""
+    """Writes the zip whatever the verdict: near a deadline, any work is better than none.
+
+    Files from `elsewhere` count as if they lay at `path`, in place of any with the same names.
+    """
     if not path.exists():
         raise GraderError(f"{path} does not exist")
-    members = list(members_at(path))
+    members = list({each.path: each for each in (*members_at(path), *elsewhere)}.values())
     # A live script is handed in whole, with its text, in place of the code that it holds.
     scripts = {member.path for member in members if suffix_of(member.path) == ".mlx"}
     name = clean_name(path.resolve().name)
@@ -60,6 +86,8 @@ def pack(
     kits = kit_folders(members)
     others = {each for each in (*upload.others, *scripts) if not is_kit_file(each, kits)}
     attachments = [each for each in members if each.path in others and _is_attachment(each.path)]
+    pictures = pictures_shown_in(_with_attachments(upload.files, filter(_is_text, attachments)))
+    attachments += [each for each in members if each.path in pictures and each not in attachments]
     files = _with_attachments(upload.files, attachments)
     root = Course.for_check(path, course).root
     content = zipped(files, PACK_MARK)
@@ -78,6 +106,10 @@ def pack(
     if missing := [each.path for each in attachments if each.path not in files]:
         limit = f"{MAX_ARCHIVE_BYTES // MB} MB"
         warnings.append(f"Left out as unreadable, or too large for {limit}: {listing(missing)}.")
+    if lost := sorted(pictures - files.keys() - set(missing)):
+        warnings.append(f"These pictures are shown, but are not in the folder: {listing(lost)}.")
+    questions = read_declaration(Course(root).lab(result.lab)).questions
+    warnings += unanswered_warning(files, questions)
     left_out = _by_folder(others - set(files), files)
     return Packed(target, sorted(files), result, [*warnings, *_warnings(result)], left_out)
 
@@ -90,6 +122,10 @@ def listing(paths: Sequence[str]) -> str:
 
 def _is_attachment(path: str) -> bool:
     return suffix_of(path) in ATTACHMENTS and not path.startswith(FIGURES)
+
+
+def _is_text(member: Member) -> bool:
+    return suffix_of(member.path) in TEXTS and member.size <= MAX_DOCUMENT_BYTES
 
 
 def _with_attachments(code: dict[str, bytes], attachments: Iterable[Member]) -> dict[str, bytes]:

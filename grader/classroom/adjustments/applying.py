@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from grader.classroom.adjustments.lateness import Penalty, with_unit
 from grader.classroom.adjustments.questions import StudentMarks, question_results, review_points
-from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
-from grader.classroom.written import Written
 from grader.classroom.adjustments.reading import Adjustments, StudentSection
+from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
 from grader.classroom.platforms.entries import Entry, Flag
+from grader.classroom.written import Written
 from grader.reports import wording
 from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result, Step
@@ -96,7 +96,9 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
     return f"The deadline was extended by {hours if extension.seconds else _days(extension.days)}."
 
 
-def adjusted(result: Result, adjustments: StudentAdjustments, written: Written | None = None) -> Result:
+def adjusted(
+    result: Result, adjustments: StudentAdjustments, written: Written | None = None
+) -> Result:
     """The result with its final score, and a note on each adjustment."""
     notes: list[Adjustment] = []
     section = adjustments.section
@@ -136,7 +138,9 @@ def adjusted(result: Result, adjustments: StudentAdjustments, written: Written |
         notes.append(Adjustment("late", f"{adjustments.late_text}: {with_unit(lost)} taken off."))
         steps += [Step("Before lateness", float(score), is_total=True)] if len(steps) > 1 else []
         why = f"{_days(adjustments.late_days)} late, at {adjustments.penalty.rate(maximum)}"
-        steps += [Step(why + (", down to 0" if lost == score else ""), -float(lost))] if lost else []
+        steps += (
+            [Step(why + (", down to 0" if lost == score else ""), -float(lost))] if lost else []
+        )
         score -= lost
     if section.score is not None:
         score, steps = section.score, []

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from grader.classroom.yaml_tree import Node
 from grader.classroom.platforms.entries import Timing
 from grader.classroom.platforms.sheets import number
+from grader.classroom.yaml_tree import Node
 from grader.reports.wording import points
 
 MOMENT = re.compile(r"20\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)? ?(Z|[+-]\d\d:?\d\d)?)?")

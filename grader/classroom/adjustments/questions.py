@@ -52,7 +52,9 @@ def review_points(
         how = ", set by the instructor in place of the marks" if questions else ""
         return None if given is None else ReviewPoints(given, _share(given, review_max) + how)
     unmarked = sum(exact(each.max_score) for each in questions if each.score is None)
-    if any(each.state is MarkState.DISPUTED for each in questions) or (unmarked and default is None):
+    if any(each.state is MarkState.DISPUTED for each in questions) or (
+        unmarked and default is None
+    ):
         return None
     whole = sum((exact(each.max_score) for each in questions), Fraction())
     marked = sum((exact(each.score or 0) for each in questions), Fraction())

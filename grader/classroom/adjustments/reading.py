@@ -12,9 +12,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
-from grader.classroom.yaml_tree import Node, read_tree
 from grader.classroom.platforms.entries import Entry, Names
 from grader.classroom.platforms.sheets import number
+from grader.classroom.yaml_tree import Node, read_tree
 from grader.reports.wording import exact, points
 
 Value = TypeVar("Value")
@@ -160,7 +160,11 @@ def _refuse_strays(parts: Sequence[Node]) -> None:
 
 
 def _student_section(
-    node: Node, tasks: Mapping[str, float], drop: Collection[str], review_max: Fraction | None, late: Policy | None
+    node: Node,
+    tasks: Mapping[str, float],
+    drop: Collection[str],
+    review_max: Fraction | None,
+    late: Policy | None,
 ) -> StudentSection:
     if node.key in StudentSection.__struct_fields__ and isinstance(node.value, str):
         raise node.error(f"{node.key} belongs to a student: indent it further than the name")

@@ -78,7 +78,9 @@ def read_text(path: Path) -> str:
     return decode(data).rstrip("\x1a\0")
 
 
-def read_sheet(path: Path, is_header: Callable[[Sequence[str]], bool], remedy: str = "download it again") -> Sheet | None:
+def read_sheet(
+    path: Path, is_header: Callable[[Sequence[str]], bool], remedy: str = "download it again"
+) -> Sheet | None:
     """The table under the first row that `is_header` knows, given its folded cells."""
     lines = io.StringIO(read_text(path), newline="").readlines()
     for start, line in enumerate(lines[:MAX_TITLE_ROWS]):

@@ -68,18 +68,18 @@ def parse(path: str, file: File) -> Parsed:
 
 def _without_checks(statements: list[Statement]) -> list[Statement]:
     """A notebook's calls of the grader, such as `grader.check()`, are no part of the work."""
-    names = {
-        name
-        for node in statements_in(statement.node for statement in statements)
-        if _imports_grader(node)
-        for name in bound_names(node)
-    }
-    return [
-        each
-        for each in statements
-        if isinstance(each.node, DEFINITIONS)
-        or not (_imports_grader(each.node) or free_names(each.node) & names)
-    ]
+    names = {"grader"}
+    kept = []
+    for statement in statements:
+        node = statement.node
+        if _imports_grader(node):
+            names |= bound_names(node)
+        elif isinstance(node, DEFINITIONS) or not free_names(node) & names:
+            # From here on such a name is the student's own, unless a `try` has just imported it.
+            if not any(map(_imports_grader, statements_in([node]))):
+                names -= bound_names(node)
+            kept.append(statement)
+    return kept
 
 
 def _imports_grader(node: ast.AST) -> bool:
