@@ -14,6 +14,7 @@ from grader.judge.figures import plot
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
+from grader.pipeline.locating import located
 from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
@@ -31,12 +32,14 @@ def grade_submission(
     sandbox: Sandbox,
     *,
     only: Collection[str] = (),
+    locates: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
     earlier: EarlierRuns | None = None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
-    Authors' tools can grade `only` some tasks, and `observe` the evidence for each.
+    Authors' tools can grade `only` some tasks, `observe` the evidence for each, and save the time
+    that it takes to locate faults.
     """
     ungraded = Result(
         lab=lab.name,
@@ -49,7 +52,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier, locates=locates)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -69,6 +72,8 @@ def _grade(
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
     earlier: EarlierRuns | None,
+    *,
+    locates: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
     if earlier and language == "python":
@@ -101,6 +106,8 @@ def _grade(
         result = graded(runner)
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_results = [graded(make_runner(lab, interface, each, session)) for each in others]
+        if locates and not result.full_marks:
+            result = _with_locations(result, runner, submission, is_last_run=not others)
     for attempt in runner.counted.values():
         observe(attempt)
     result = replace(
@@ -136,6 +143,14 @@ def _grade(
         if hold_reason := attempt.hold_reason():
             return _held(result, hold_reason)
     return result
+
+
+def _with_locations(
+    result: Result, runner: TaskRunner, submission: Submission, *, is_last_run: bool
+) -> Result:
+    if not is_last_run:
+        runner.session.use(runner.layout)
+    return replace(result, tasks=tuple(located(each, runner, submission) for each in result.tasks))
 
 
 def _held(result: Result, why: HoldReason) -> Result:
