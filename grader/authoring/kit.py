@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, select_autoescape
 from grader.authoring.building import require_current
 from grader.authoring.handout import handout_body, handout_text, questions_list, tasks_table
 from grader.authoring.kit_libraries import ENGINE_LIBRARIES, lab_libraries
+from grader.authoring.kit_matlab import matlab_checker
 from grader.authoring.kit_notebook import kit_notebook
 from grader.authoring.languages import template_files
 from grader.authoring.wheel import EngineWheel
@@ -103,6 +104,8 @@ def _kit_files(
         texts[notebook_name(lab.name)] = kit_notebook(lab, stubs, rendered)
     elif questions:
         texts["answers.md"] = rendered("answers.md.jinja")
+    if language == "matlab":
+        texts = {"main.m": rendered("main.m.jinja"), **texts, **matlab_checker(lab)}
     for name in ["README.md", REQUIREMENTS, *["pytest.ini"] * has_pytest]:
         texts[name] = rendered(f"{name}.jinja")
     return {

@@ -18,7 +18,12 @@ MAX_BYTES = {
 MAX_TOTAL_BYTES = 400 * MB
 MAX_ENTRIES = 100_000
 
-LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "dist-packages"}
+MATLAB_CHECKER = "+labgrader"
+"""The folder of a MATLAB kit's own checker."""
+LITTER = {
+    *("__MACOSX", "__pycache__", "node_modules", "site-packages", "dist-packages"),
+    MATLAB_CHECKER,
+}
 SYSTEM_FILES = {"Thumbs.db", "desktop.ini"}
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT_FOLDERS = {"bin", "scripts", "lib", "lib64", "library", "include", "share", "etc"}

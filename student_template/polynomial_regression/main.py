@@ -1,4 +1,4 @@
-"""Given: checks your six functions, then draws the lab's experiments with them.
+"""Given: checks your functions, then draws the lab's experiments with them.
 
 Run it with `python main.py`. Do not change this file.
 """

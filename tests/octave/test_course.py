@@ -1,7 +1,6 @@
-"""The lab's MATLAB files: building and proving them, and the students' main.m."""
+"""The lab's MATLAB files: building and proving them."""
 
 import shutil
-import subprocess
 
 import pytest
 from helpers import LAB, ROOT, changed, linux_only, needs, run_grader, write
@@ -74,31 +73,3 @@ def test_a_faulty_reference_is_refused(course, file, text, fault):
     folders = Course(course).lab(LAB)
     with pytest.raises(GraderError, match=f"{file}.*{fault}"):
         read_interfaces(folders, read_declaration(folders))
-
-
-def run_main(folder):
-    command = ["octave-cli", "--norc", "--quiet", "--no-history", "--eval", "main"]
-    ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    return [" ".join(line.split()[1:]) for line in ran.stdout.splitlines()[:6]]
-
-
-@needs("octave-cli")
-def test_main_tells_right_from_wrong_and_unwritten(tmp_path, files):
-    shutil.copytree(ROOT / TEMPLATE, tmp_path, dirs_exist_ok=True)
-    write(tmp_path, {name: files[name] for name in ("mean_squared_error.m", "design_matrix.m")})
-    edit(tmp_path / "design_matrix.m", "^ k", "^ (M - k)")
-    write(tmp_path, {"least_squares.m": changed(files["least_squares.m"], "Phi' * y", "Phi * y")})
-    mean, design, fit, ridge, *_ = run_main(tmp_path)
-    assert (mean, ridge) == ("ok", "write regularized_least_squares first")
-    assert design.startswith("WRONG: output 1 is [8 4 2 1;")
-    assert fit.startswith("ERROR in least_squares, line 3: operator *")
-
-
-@needs("octave-cli")
-@needs("gnuplot")
-def test_main_passes_a_right_solution_and_saves_its_figures(tmp_path, files, monkeypatch):
-    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(name, raising=False)
-    shutil.copytree(ROOT / TEMPLATE, tmp_path, dirs_exist_ok=True)
-    assert run_main(write(tmp_path, files)) == ["ok"] * 6
-    assert [path.read_bytes()[1:4] for path in (tmp_path / "figures").iterdir()] == [b"PNG"] * 4

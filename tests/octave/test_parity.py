@@ -69,6 +69,14 @@ def test_a_mistake_has_one_score_and_one_name_in_both_languages(grade, files, ca
     assert 5 <= result.score < 6
 
 
+@pytest.mark.parametrize("cause", MISTAKES)
+def test_main_gives_a_mistake_the_verdicts_of_check(matlab_kit, files, cause):
+    name, old, new, *_ = MISTAKES[cause]
+    kit = matlab_kit.holding(files | {f"{name}.m": changed(files[f"{name}.m"], old, new)})
+    assert kit.by_octave() == kit.by_check()
+    assert f"Start with {name}." in kit.run()
+
+
 def test_a_row_of_weights_is_wrong(grade, files):
     text = changed(files["least_squares.m"], "\nend", "\nw = w';\nend")
     found = task(grade(files | {"least_squares.m": text}), "least_squares")

@@ -158,7 +158,12 @@ def test_a_notebook_that_defines_no_task_checks_the_files(kit, tmp_path):
     nbformat.write(nbformat.v4.new_notebook(), kit / "scratch.ipynb")
     other = shutil.copytree(ROOT / "student_template" / LAB, tmp_path / "other")
     with opened(kit / "scratch.ipynb") as notebook:
-        assert "6 / 6" in notebook.run("import grader\nfrom design_matrix import design_matrix\ngrader.check()").html
+        assert (
+            "6 / 6"
+            in notebook.run(
+                "import grader\nfrom design_matrix import design_matrix\ngrader.check()"
+            ).html
+        )
         assert "1 / 1" in notebook.run(CHECK).html
         assert "0 / 6" in notebook.run(f"grader.check({str(other)!r})").html
 

@@ -4,25 +4,21 @@ Reading a malformed reply raises one of `GARBLED`.
 """
 
 import base64
-import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.backends.session import CannotGradeError
-from grader.judge.shapes import as_numbers
+from grader.backends.octave.literals import OctaveLiterals
 from grader.lab.loaded import Calls
-from grader.results import Hold
 from grader.sandbox.inside.messages import MAX_BODY
 from grader.sandbox.watchdog import StopCause
 from grader.sandbox.worker import StoppedError, Worker
-from grader.values.kinds import CellArray, Opaque, SourceFunction, Sparse, shortened
+from grader.values.kinds import CellArray, Opaque, shortened
 from grader.values.thawing import thaw
 
 MARK = b"@labgrader "
-UNSAFE = re.compile(rb'[^ -~]|["\\]')
 DTYPES = {b"real": np.dtype(float), b"complex": np.dtype(complex)}
 
 
@@ -36,66 +32,25 @@ class OctaveError(NamedTuple):
 
 
 def install_request(files: Mapping[str, str], helpers: Iterable[str]) -> bytes:
-    return _framed(f"install({_cell_of(files)}, {_cell_of(files.values())}, {_cell_of(helpers)});")
+    return _request("install", files, files.values(), helpers)
 
 
 def stand_in_request(texts: Mapping[str, str]) -> bytes:
-    return _framed(f"stand_in({_cell_of(texts)}, {_cell_of(texts.values())});")
+    return _request("stand_in", texts, texts.values())
 
 
 @lru_cache(maxsize=256)
 def call_request(task: str, outputs: int, calls: Calls) -> bytes:
-    cells = (_cell(_literal(thaw(each)) for each in arguments) for arguments in calls.arguments)
-    return _framed(f"call('{task}', {outputs}, {_cell(cells)});")
+    cells = (CellArray(map(thaw, arguments)) for arguments in calls.arguments)
+    return _framed(f"call('{task}', {outputs}, {OctaveLiterals().cell(cells)});")
+
+
+def _request(function: str, *cell_arrays: Iterable[str]) -> bytes:
+    return _framed(f"{function}({', '.join(map(OctaveLiterals().cell, cell_arrays))});")
 
 
 def _framed(code: str) -> bytes:
     return f"{len(code):010}{code}".encode("ascii")
-
-
-def _cell(items: Iterable[str]) -> str:
-    return "{" + ",".join(items) + "}"
-
-
-def _cell_of(values: Iterable[Any]) -> str:
-    return _cell(map(_literal, values))
-
-
-def _literal(value: Any) -> str:
-    """A flat array becomes a column and a list a row. Integers become doubles."""
-    if isinstance(value, str):
-        escaped = UNSAFE.sub(lambda byte: b"\\%03o" % ord(byte[0]), value.encode(errors="replace"))
-        return f'"{escaped.decode()}"'
-    if value is None:
-        return "[]"
-    if isinstance(value, SourceFunction) and value.matlab:
-        return (
-            f"bound({value.matlab},{_cell_of(value.bound)})" if value.bound else f"({value.matlab})"
-        )
-    if type(value) is dict and all(isinstance(key, str) for key in value):
-        fields = (f"{_literal(key)},{{{_literal(item)}}}" for key, item in value.items())
-        return f"struct({','.join(fields)})"
-    if isinstance(value, Sparse):
-        rows, columns = np.unravel_index(value.positions, value.shape)
-        return f"sparse({_cell_of([rows + 1, columns + 1, value.values, *value.shape])}{{:}})"
-    if isinstance(value, list | tuple) and as_numbers(value, may_be_complex=True) is None:
-        return _cell_of(value)
-    array = np.asarray(value)
-    if array.dtype.kind == "c":
-        real, imaginary = (
-            p if isinstance(value, np.ndarray) else p.tolist() for p in (array.real, array.imag)
-        )
-        return f"complex({_literal(real)},{_literal(imaginary)})"
-    if array.dtype.kind not in "biuf":
-        raise CannotGradeError(
-            Hold.OCTAVE, "the lab has an argument that MATLAB code cannot be given"
-        )
-    if not isinstance(value, np.ndarray):
-        array = np.atleast_2d(array)
-    shape = [*array.shape, 1, 1][: max(array.ndim, 2)]
-    data = base64.b64encode(array.astype(float).tobytes("F")).decode()
-    numbers = f"base64_decode('{data}',{shape})" if array.size else f"zeros({shape})"
-    return f"logical({numbers})" if array.dtype.kind == "b" else numbers
 
 
 class Replies:

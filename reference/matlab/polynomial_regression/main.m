@@ -1,13 +1,11 @@
 function main()
-% Given: checks your six functions on one example each, then draws the lab's experiments.
-% Run it by typing main in this folder. Do not change this file.
-%
-% The grade comes from many more cases, so a function that is right here can still lose points.
+% Given: checks your functions on the public cases, then draws the lab's experiments with them.
+% Run it by typing main in the kit's folder. Do not change this file.
 
     [few, many, validation] = observations();
     degrees = 0:7;
     lambdas = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300];
-    runs = check_all();
+    runs = labgrader.check();
     experiments = {
         'Degrees 0 to 7 on 8 points', 'least_squares', @() every_degree(few, validation, degrees)
         'Degrees 0 to 7 on 50 points', 'least_squares', @() every_degree(many, validation, degrees)
@@ -27,63 +25,6 @@ function main()
         else
             fprintf('Skipped ''%s'': finish %s first.\n', name, task);
         end
-    end
-end
-
-function runs = check_all()
-% Prints a verdict for each function, and tells which of them return at all.
-    x = [0.1; 0.3; 0.45; 0.6; 0.8; 0.95];
-    y = [0.7; 0.8; 0.4; -0.7; -0.9; -0.2];
-    xVal = [0.2; 0.4; 0.7; 0.9];
-    yVal = [0.9; 0.5; -0.8; -0.7];
-    examples = {
-        'mean_squared_error', {x, y, [1; -2; 0.5]}, {0.180871354}
-        'design_matrix', {[2; -3], 3}, {[1, 2, 4, 8; 1, -3, 9, -27]}
-        'least_squares', {x, y, 2}, {[1.35661065; -3.84749924; 1.93756629], 0.151077429}
-        'regularized_least_squares', {x, y, 2, 0.1}, ...
-            {[0.719224374; -1.02346832; -0.459034032], 0.188554243}
-        'model_selection', {x, y, xVal, yVal, [1, 3, 0, 2]}, ...
-            {[-0.176493189; 11.9504249; -35.2973839; 23.906325], 0.0102812281, 0.0084204471}
-        'regularized_model_selection', {x, y, xVal, yVal, 3, [1, 0.001, 0.1]}, ...
-            {[0.922330588; 0.958153737; -9.89270853; 7.81016397], 0.0747068136, 0.0422137306, 0.001}
-    };
-    runs = struct();
-    for k = 1:size(examples, 1)
-        [task, inputs, expected] = examples{k, :};
-        found = cell(size(expected));
-        try
-            [found{:}] = feval(task, inputs{:});
-            runs.(task) = true;
-            verdict = compared(found, expected);
-        catch problem
-            runs.(task) = false;
-            verdict = explained(problem);
-        end
-        fprintf('%-28s %s\n', task, verdict);
-    end
-end
-
-function verdict = compared(found, expected)
-    verdict = 'ok';
-    for k = numel(expected):-1:1
-        got = found{k};
-        due = expected{k};
-        if ~isnumeric(got) || ~isequal(size(got), size(due))
-            verdict = sprintf('WRONG: output %d is a %s of size %s, but should have size %s', ...
-                k, class(got), mat2str(size(got)), mat2str(size(due)));
-        elseif ~all(abs(got(:) - due(:)) <= 1e-6 * abs(due(:)))
-            verdict = sprintf('WRONG: output %d is %s, but should be %s', ...
-                k, mat2str(got, 7), mat2str(due, 7));
-        end
-    end
-end
-
-function verdict = explained(problem)
-    place = problem.stack(1);
-    if strcmp(problem.identifier, 'lab:notWritten')
-        verdict = sprintf('write %s first', place.name);
-    else
-        verdict = sprintf('ERROR in %s, line %d: %s', place.name, place.line, problem.message);
     end
 end
 
