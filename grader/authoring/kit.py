@@ -80,6 +80,7 @@ def _kit_files(
         "language": language,
         "notebook": notebook_name(lab.name) if is_notebook else None,
         "files": list(dict.fromkeys(interface.files.values())),
+        "first_task": lab.tasks[0].name,
         "given": interface.given,
         "data": lab.data,
         "questions": questions,

@@ -37,16 +37,19 @@ def check(
 def _watch(
     path: Path, json_file: Path | None, html_file: Path | None, options: dict[str, Any]
 ) -> None:
+    from grader.student.watching import verdicts_on_save
 
-    from grader.student.watching import results_on_save
-
-    with suppress(KeyboardInterrupt), closing(results_on_save(path, **options)) as stream:
-        for result in stream:
+    with suppress(KeyboardInterrupt), closing(verdicts_on_save(path, **options)) as stream:
+        for verdict in stream:
             click.clear()
-            if isinstance(result, Exception):
-                click.secho(inert(str(result)), fg="yellow")
+            if isinstance(verdict, Exception):
+                click.secho(inert(str(verdict)), fg="yellow")
+            elif verdict.is_whole:
+                common.show(verdict.result, json_file, html_file)
             else:
-                common.show(result, json_file, html_file)
+                common.show(verdict.result)
+                click.secho("\nChecking the other tasks...\n", dim=True)
+                continue
             now = time.strftime("%H:%M:%S")
             click.secho(f"\nChecked at {now}. Save to check again; Ctrl+C stops.\n", dim=True)
 

@@ -1,9 +1,10 @@
 """`grader check --watch`: a verdict at the start, and another after each save."""
 
+import ast
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import watchfiles
 
@@ -11,7 +12,12 @@ from grader.api import check_settings, code_at
 from grader.errors import GraderError
 from grader.results import Result
 from grader.student.checker import Checker
+from grader.student.history import statements_of
 from grader.submission.members import MAX_BYTES, is_litter
+from grader.submission.sources import Submission
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab
 
 # A save that takes longer than this is checked twice, and the second verdict replaces the first.
 QUIET_MS = 2
@@ -21,20 +27,51 @@ IDLE_MS = 100
 SUFFIXES = {*MAX_BYTES, "", ".txt"}
 
 
-def results_on_save(
+class Verdict(NamedTuple):
+    result: Result
+    is_whole: bool = True
+    """False for the verdict on the edited task alone, which that on all tasks then follows."""
+
+
+def verdicts_on_save(
     path: Path, **options: Any
-) -> Generator[Result | GraderError | OSError, None, None]:
+) -> Generator[Verdict | GraderError | OSError, None, None]:
     """Takes the options of `check`. Errors are verdicts too, since the next save may mend them."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
     settings = check_settings(path, **options)
     settings.course.labs(settings.lab)  # no save can mend a wrong --lab
+    before = None
     with closing(Checker(settings)) as checker:
         for _ in _saves(path.resolve()):
             try:
-                yield checker.check(code_at(path, checker.pipeline))
+                now = code_at(path, checker.pipeline)
+                if before and (task := _goes_first(before, now, checker.pipeline.lab_for([now]))):
+                    yield Verdict(checker.check(now, task), is_whole=False)
+                before = now
+                yield Verdict(checker.check(now))
             except (GraderError, OSError) as error:
                 yield error
+
+
+def _goes_first(before: Submission, now: Submission, lab: "LoadedLab") -> str | None:
+    """The one function that was edited, if a slower task may call it and have to run again."""
+    changed = {name for name, _ in _functions(now) - _functions(before)}
+    for task in lab.tasks:
+        callers = [other.declared.seconds for other in lab.tasks if task.name in other.needs]
+        if changed == {task.name} and max(callers, default=0) > task.declared.seconds:
+            return task.name
+    return None
+
+
+def _functions(submission: Submission) -> set[tuple[str, str]]:
+    return {
+        (node.name, ast.dump(node))
+        for source in submission.sources.values()
+        if source.language == "python"
+        for node in statements_of(source.text)
+        if isinstance(node, ast.FunctionDef)
+    }
 
 
 def _saves(path: Path) -> Iterator[None]:

@@ -1,6 +1,7 @@
 import io
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, changed, run_grader, 
 from grader.authoring.kit import write_kit
 from grader.errors import GraderError
 from grader.lab.course import FOLDERS, Course
+from grader.lab.reading import read_declaration
+from grader.submission.answers import answers_in_file
 
 FIXTURES = ROOT / "fixtures" / LAB
 SOLUTION = {p.name: p.read_bytes() for p in REFERENCE.glob("*.py")}
@@ -61,11 +64,41 @@ def test_a_kit_holds_the_public_files_and_nothing_else(fresh_kit):
     (wheel,) = (name for name in files if name.startswith("engine/"))
     assert set(files) == {
         *(path.name for path in TEMPLATE.glob("*.py")),
-        *("README.md", "handout.html", "requirements.txt", "pytest.ini", wheel),
+        *("README.md", "handout.html", "requirements.txt", "pytest.ini", "answers.md", wheel),
         *(f"fixtures/{LAB}/lab.py", f"fixtures/{LAB}/public.pkl"),
     }
     assert pickle.loads(files[f"fixtures/{LAB}/public.pkl"])["seed"] is None
     assert_no_secret(files | unzipped(files[wheel]))
+
+
+@pytest.mark.parametrize("form", [{}, {"notebook": True}, {"language": "matlab"}], ids=str)
+def test_no_model_answer_reaches_a_kit_and_each_question_does(course, tmp_path, form):
+    questions = read_declaration(course).questions
+    secret = "The model answer is forty-two."
+    model = "".join(f"{each.heading()}\n\n{secret}\n\n" for each in questions)
+    write(course.fixtures, {"answers.md": model})
+    files = write_kit(course, tmp_path / "kit", **form)
+    (wheel,) = (data for name, data in files.items() if name.endswith(".whl"))
+    assert secret.encode() not in b"".join((files | unzipped(wheel)).values())
+    assert_no_secret(files)
+    name = f"{LAB}.ipynb" if "notebook" in form else "answers.md"
+    assert answers_in_file(name, files[name], questions) == {each.name: "" for each in questions}
+    assert files["handout.html"].count(b"<strong>Question ") == len(questions) == 10
+
+
+@pytest.mark.parametrize(
+    ("course_folder", "lab", "form", "libraries"),
+    [
+        (ROOT, "signal_reconstruction", {}, "matplotlib numpy pytest scipy"),
+        (ROOT, LAB, {"notebook": True}, "matplotlib numpy"),
+        (ROOT, LAB, {"language": "matlab"}, "numpy"),
+        (ROOT / "examples", "notebook", {}, "matplotlib numpy pandas pytest"),
+        (ROOT / "examples", "classes", {}, "numpy pytest"),
+    ],
+)
+def test_a_kit_installs_what_its_lab_uses(tmp_path, course_folder, lab, form, libraries):
+    text = write_kit(Course(course_folder).lab(lab), tmp_path, **form)["requirements.txt"].decode()
+    assert set(re.findall(r"(?m)^\w+", text)) == {"labgrader", *libraries.split()}
 
 
 def test_a_zip_holds_the_files_in_one_folder(tmp_path):
@@ -149,13 +182,20 @@ def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
     libraries = next(kit.glob("venv/**/site-packages"))
     assert_no_secret(files_in(libraries / "grader"))
     assert [path.name for path in libraries.rglob("*") if LAB in path.name] == []
-    assert not (libraries / "latex2mathml").exists()
+    assert not any((libraries / name).exists() for name in ("latex2mathml", "scipy", "yaml"))
+    commands = run("grader", "--help").partition("Commands:")[2].splitlines()
+    assert {line.split()[0] for line in commands if line} == {"check", "debug", "pack"}
 
     assert "0 / 6" in run("grader", "check", status=1)
     assert "not in a kit" in run(
         "grader", "check", write(tmp_path / "x", SOLUTION), status=2, cwd=tmp_path
     )
+    # The reference uses scipy, which this lab's kit only offers.
     write(kit, SOLUTION)
+    assert "scipy" in run("grader", "check", status=1)
+    requirements = (kit / "requirements.txt").read_text("utf-8")
+    write(kit, {"requirements.txt": changed(requirements, "# scipy==", "scipy==")})
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", "venv", "-r", "requirements.txt")
     checked = run("grader", "check", "--html", "report.html")
     assert "6 / 6" in checked
     assert "Note" not in checked

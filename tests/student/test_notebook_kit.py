@@ -163,6 +163,36 @@ def test_the_handout_is_in_the_notebooks_own_markdown(kit_zip, tmp_path):
     assert text.count("Derive (4) from (3).") == 1
 
 
+def test_a_marked_module_keeps_what_is_given_and_the_handout_its_pictures(tmp_path):
+    helper = "def twice(x):\n    return 2 * x  # SOLUTION\n"
+    code = "import a as other\n\n# Given.\nSHIFT = 1\n\n\ndef shifted(x):\n"
+    code += "    return other.twice(x) + SHIFT  # SOLUTION\n"
+    case = "def {}(rng):\n    yield Case(rng.normal())\n"
+    files = {
+        "reference/b/a.py": helper,
+        "reference/b/b.py": code,
+        "fixtures/b/lab.py": "from grader.lab import *\n"
+        "def draw(y, x): return [Points([0, x], [0, float(y)])]\n"
+        "lab = Lab('B', [Task('twice'), Task('shifted', figure=Figure('Dots', draw))])\n",
+        "fixtures/b/cases.py": "from grader.lab import Case\n"
+        + "".join(map(case.format, ("twice", "shifted"))),
+        "fixtures/b/handout.md": "![plot](<my plot.png>)",
+        "fixtures/b/my plot.png": "pixels",
+    }
+    done = run_grader("build", cwd=write(tmp_path, files))
+    assert done.returncode == 0, done.stderr
+    write_kit(Course(tmp_path).lab("b"), tmp_path / "kit", notebook=True)
+    with opened(tmp_path / "kit" / "b.ipynb") as notebook:
+        assert notebook.index_of("![plot](data:image/png;base64,cGl4ZWxz)")
+        notebook.edit("def twice", helper)
+        notebook.edit("def shifted", code[code.index("def") :])
+        notebook.save()
+        outputs = notebook.run_all()
+        assert notebook.run("print(shifted(2))").text == "5"
+    assert "Dots" in outputs["grader.draw()"].html
+    assert "2 / 2" in outputs["grader.pack()"].html
+
+
 def test_a_matlab_kit_is_no_notebook(tmp_path):
     done = run_grader("kit", "--notebook", "--language", "matlab", "--lab", LAB, "--out", tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 
-from helpers import RIGHT, run_grader, write
+from helpers import RIGHT, ROOT, changed, run_grader, write
 
 HANGS = f"{RIGHT}\n\ndef regularized_model_selection(x_train, y_train, x_val, y_val, M, lambda_values):\n    while True: pass\n"  # noqa: E501
 
@@ -70,3 +70,14 @@ def test_what_no_save_can_mend_ends_it(kit):
         done = run_grader("check", "--watch", *arguments, cwd=kit)
         assert cause in done.stderr
         assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+def test_a_small_function_gets_its_verdict_ahead_of_the_solver_that_calls_it(tmp_path):
+    code = (ROOT / "reference/signal_reconstruction/reconstruction.py").read_text("utf-8")
+    file = write(tmp_path, {"reconstruction.py": code}) / "reconstruction.py"
+    with watching(file) as wait_for:
+        wait_for(": 8 / 8")
+        replace(file, changed(code, "return v - np.clip", "return v + np.clip"))
+        wait_for(": 0 / 1")
+        wait_for("Checking the other tasks")
+        wait_for(": 7 / 8")
