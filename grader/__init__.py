@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
     from grader.student.cells import check, draw, pack, start
+    from grader.student.rerunning import case
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Result",
     "TaskResult",
     "batch",
+    "case",
     "check",
     "draw",
     "grade",
@@ -40,6 +42,7 @@ __all__ = [
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}
 _HOMES |= dict.fromkeys(("check", "draw", "pack", "start"), "student.cells")
+_HOMES["case"] = "student.rerunning"
 
 
 def __getattr__(name: str) -> object:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 from grader.edits.variants import Topic
+from grader.judge.notation import Notation
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LabOutline
 from grader.results import Frame, Hold, HoldReason
@@ -61,6 +62,7 @@ class Editor(Protocol):
 class Session(Protocol):
     """One submission in one worker, which is replaced after a hang or a crash."""
 
+    notation: Notation
     notes: list[str]
     """What went wrong while loading, from before any hidden input was sent."""
     versions: dict[str, str]

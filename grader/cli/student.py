@@ -68,4 +68,18 @@ def pack(path: Path, **options: Any) -> int:
     return common.GRADER_FAILED if packed.result.outcome == "grader_error" else 0
 
 
-COMMANDS = [check, pack]
+@click.command()
+@click.argument("task")
+@click.argument("path", type=common.PATH, default=".")
+@common.lab
+@common.course
+@common.python
+@common.unconfined
+def debug(task: str, path: Path, **options: Any) -> None:
+    """Step through a task's function on the public case that it fails."""
+    from grader.student import rerunning
+
+    rerunning.debug(task, path, **options)
+
+
+COMMANDS = [check, debug, pack]

@@ -10,11 +10,12 @@ from grader import __version__
 from grader.backends.languages import open_session
 from grader.backends.session import CannotGradeError
 from grader.errors import GraderError
-from grader.judge.figures import plot
+from grader.judge.figures import plots_of
 from grader.judge.scoring import Attempt
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
 from grader.pipeline.locating import located
+from grader.pipeline.probes import probed
 from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
@@ -104,6 +105,8 @@ def _grade(
             raise CannotGradeError(Hold.FILES, reason)
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
+        if locates:
+            result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_results = [graded(make_runner(lab, interface, each, session)) for each in others]
         if locates and not result.full_marks:
@@ -115,11 +118,7 @@ def _grade(
         environment=Environment(
             __version__, language, session.versions, sandbox.level, sandbox.proven
         ),
-        plots=tuple(
-            plot(attempt.task, figure, attempt.phases[0].verdicts[0])
-            for attempt in runner.attempts.values()
-            if (figure := attempt.task.declared.figure)
-        ),
+        plots=tuple(plots_of(runner.attempts, result.tasks)),
     )
 
     # An older copy that earns less changes nothing. Between equals, any difference counts.

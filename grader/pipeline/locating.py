@@ -54,8 +54,7 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
 
 def _kind_of_stop(attempt: Attempt) -> Kind | None:
     """Of the failure that the report shows, if its last frame is where to look."""
-    public = attempt.phases[0]
-    raised = public.verdicts[public.first_failing_index() or 0].value
+    raised = attempt.phases[0].shown.value
     if not isinstance(raised, Raised):
         return None
     if raised.status == "timeout":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from grader.submission.outline import Outline
 
@@ -166,7 +166,7 @@ class Called:
     values: list[Any]
     errors: dict[int, Error] = field(default_factory=dict)
     outputs: dict[int, str] = field(default_factory=dict)
-    changes_arguments: bool = False
+    changed_arguments: list[int] = field(default_factory=list)
     form: Form | None = None
     breach: Breach | None = None
     bypassed_stand_in: bool = False
@@ -241,3 +241,26 @@ class Interrupted:
     case: int = 0
     is_in_loop: bool = False
     """Whether the last frame's line is that of a loop which was still running."""
+
+
+# Only for the worker in debugging.py
+
+
+@dataclass
+class Debug:
+    """As `Call`, under a debugger. Replies are `Debugging`, and after the last one `Called`."""
+
+    task: str
+    parts: int
+
+
+@dataclass
+class Debugging:
+    state: Literal["running", "waiting", "finished", "quit"]
+    """While it is waiting, a `Command` is due."""
+    output: str = ""
+
+
+@dataclass
+class Command:
+    text: str
