@@ -95,16 +95,12 @@ class _Expectations:
         if self._task.declared.any_length:
             return {"kind": "anything"}
         if isinstance(value, np.ndarray | bool):
-            exact = isinstance(value, bool)
+            allowed = case.allowed(part, value) if isinstance(value, np.ndarray) else 0
             return {
                 "kind": "numbers",
                 "name": name,
-                "value": value if isinstance(value, np.ndarray) else float(value),
-                "allowed": math.inf
-                if not is_compared
-                else 0
-                if exact
-                else case.allowed(part, value),
+                "value": value,
+                "allowed": allowed if is_compared else math.inf,
                 "is_real": not np.iscomplexobj(value),
                 "sizes": self._sizes(np.shape(value)),
             }

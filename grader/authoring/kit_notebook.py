@@ -29,7 +29,7 @@ HAND_IN = "## Hand in\n\nSave the notebook, and then run this cell. Do both agai
 
 def kit_notebook(lab: LoadedLab, stubs: Mapping[str, str], rendered: Callable[[str], str]) -> str:
     """`stubs` has the template of each task's file. `rendered` fills one of the kit's templates."""
-    work, imported = [], set[str]()
+    work, imported = list[Cell](), set[str]()
     for name, text in stubs.items():
         tasks = [task for task, file in lab.interfaces["python"].files.items() if file == name]
         if name.endswith(".ipynb"):

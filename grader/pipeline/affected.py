@@ -62,8 +62,8 @@ def task_digests(submission: Submission, layout: Layout, lab: LoadedLab) -> dict
                 for dump, (node, _) in zip(dumps, statements, strict=True)
                 if not isinstance(node, ast.FunctionDef) or node.name in needed
             ]
-            code = (list(submission.sources), places, relevant)
-            digests[task] = hashlib.sha256(repr(code).encode()).hexdigest()
+            inputs = (list(submission.sources), places, relevant)
+            digests[task] = hashlib.sha256(repr(inputs).encode()).hexdigest()
     return digests
 
 

@@ -58,6 +58,6 @@ class _ReusingSession:
     def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
         """A stand-in copies the form of the student's results, which the session learns by runs."""
         self._digests = {}
-        while self._skipped:
+        while tasks and self._skipped:
             self._session.run(*self._skipped.pop(0))
         return self._session.with_stand_ins(tasks)

@@ -1,24 +1,35 @@
 """A result under a notebook's cell: compact, and in the notebook's own fonts and colours."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-from grader.reports.feedback import feedback_for
+from grader.reports.evidence import Line
+from grader.reports.feedback import TaskFeedback, feedback_for
 from grader.reports.html import render
 from grader.results import Result
 
 
-def compact_report(result: Result) -> str:
-    return render("notebook.html", feedback=feedback_for(result), zip=None)
+class ZipFacts(NamedTuple):
+    link: str
+    """The zip's path from the notebook's folder."""
+    files: str
+    left_out: str
+    warnings: Sequence[str]
 
 
-def packed_report(
-    result: Result, link: str, files: str, left_out: str, warnings: Sequence[str]
-) -> str:
-    """`link` is the zip's path from the notebook's folder."""
-    packed = {"link": link, "files": files, "left_out": left_out, "warnings": warnings}
-    return render("notebook.html", feedback=feedback_for(result), zip=packed)
+def compact_report(result: Result, packed: ZipFacts | None = None) -> str:
+    feedback = feedback_for(result)
+    return render("notebook.html", feedback=feedback, zip=packed, paragraphs=_paragraphs)
+
+
+def _paragraphs(task: TaskFeedback) -> list[tuple[bool, list[Line]]]:
+    """The runs of prose and of code. The advice to run a command is for a terminal."""
+    lines = task._replace(rerun=None).details(is_brief=True)
+    return [(key, list(run)) for key, run in groupby(lines, lambda line: line.kind == "prose")]
 
 
 def figures_frame(result: Result) -> str:
-    """In a frame, since the figures' styles would change the notebook around them."""
-    return render("notebook_figures.html", feedback=feedback_for(result))
+    """In a frame, since the page's styles would change the notebook around it."""
+    page = render("figures.html", feedback=feedback_for(result))
+    return render("frame.html", page=page, figures=len(result.plots))

@@ -1,5 +1,7 @@
 """Checking one student's work again and again, as `--watch` and a notebook do."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from grader.errors import GraderError
@@ -7,6 +9,9 @@ from grader.pipeline.pipeline import Pipeline, Settings
 from grader.pipeline.reuse import EarlierRuns
 from grader.results import Result, redacted
 from grader.submission.sources import Submission
+
+if TYPE_CHECKING:
+    from grader.lab.loaded import LoadedLab, LoadedTask
 
 
 class Checker:
@@ -23,13 +28,18 @@ class Checker:
 
     def _needed_for(self, name: str, submission: Submission) -> list[str]:
         """A task is blocked by those that it builds on, so they are checked too."""
-        tasks = {task.name: task for task in self.pipeline.lab_for([submission]).tasks}
-        if name not in tasks:
-            raise GraderError(f"there is no task named {name!r}: the tasks are {', '.join(tasks)}")
-        return [name, *tasks[name].needs, *tasks[name].objective_uses]
+        task = task_named(name, self.pipeline.lab_for([submission]))
+        return [name, *task.needs, *task.objective_uses]
 
     def close(self) -> None:
         self.pipeline.close()
+
+
+def task_named(name: str, lab: "LoadedLab") -> "LoadedTask":
+    tasks = {task.name: task for task in lab.tasks}
+    if name not in tasks:
+        raise GraderError(f"{lab.name} has no task {name!r}: its tasks are {', '.join(tasks)}")
+    return tasks[name]
 
 
 def _of_one_task(result: Result, name: str) -> Result:

@@ -37,8 +37,8 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
     """
     statements = [node for cell in history for node in statements_of(cell.text)]
     uses: dict[str, set[str]] = {}
-    for node in (node for node in statements if isinstance(node, DEFINITIONS)):
-        uses.setdefault(node.name, set()).update(free_names(node))
+    for definition in (node for node in statements if isinstance(node, DEFINITIONS)):
+        uses.setdefault(definition.name, set()).update(free_names(definition))
     # Going back in time: the names whose values nothing that comes later will see.
     unseen = {name for name in _set_by(statements) if is_set is not None and name not in is_set}
     unseen.discard(ANY_NAME)
@@ -97,9 +97,9 @@ def _read_by(node: ast.stmt) -> set[str]:
     """The names that a statement reads as it runs, which a function's body does only later."""
     if isinstance(node, FUNCTIONS):
         return {name for each in (node.args, *node.decorator_list) for name in free_names(each)}
-    changed = [each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign)]
-    changed += node.targets if isinstance(node, ast.Delete) else []
-    return free_names(node) | {each.id for each in changed if isinstance(each, ast.Name)}
+    updated = [each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign)]
+    deleted = node.targets if isinstance(node, ast.Delete) else []
+    return free_names(node) | {n.id for n in (*updated, *deleted) if isinstance(n, ast.Name)}
 
 
 def _lines_of(node: ast.stmt) -> slice:

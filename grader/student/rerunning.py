@@ -17,12 +17,14 @@ from grader.judge.matlab_notation import MATLAB
 from grader.judge.notation import PYTHON, Detail
 from grader.judge.runs import Raised
 from grader.judge.verdicts import whole
-from grader.judge.wording import joined, split_keywords
+from grader.judge.wording import split_keywords
 from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.pipeline import Pipeline
 from grader.pipeline.probes import AFTER_OTHER_CALLS
 from grader.reports.wording import inert, sentence
 from grader.results import Result, TaskResult
+from grader.student.checker import task_named
+from grader.student.kernel import running_kernel
 from grader.submission.layout import files_to_outline, find_layouts
 from grader.submission.sources import Submission
 from grader.values.thawing import thaw
@@ -54,9 +56,16 @@ class Checked(NamedTuple):
 
 
 def case(task: str, path: Location = ".", **options: Any) -> PublicCase:
-    """The public case that a task fails on, or its first one. Takes the options of `check`."""
-    with Pipeline(check_settings(path, **options)) as pipeline:
-        checked = _check(pipeline, code_at(Path(path), pipeline), task)
+    """The public case that a task fails on, or its first one. Takes the options of `check`.
+
+    In a notebook, that goes by the code that the kernel has now.
+    """
+    if path == "." and (kernel := running_kernel()):
+        result = kernel.check(**options)
+        checked = _checked(kernel.checker(**options).pipeline.labs[result.lab], task, result)
+    else:
+        with Pipeline(check_settings(path, **options)) as pipeline:
+            checked = _check(pipeline, code_at(Path(path), pipeline), task)
     frozen = checked.task.public.cases[checked.position].frozen
     arguments, keywords = split_keywords(thaw(frozen.arguments, as_given=True))
     expected = None if frozen.is_form_only else _with_numbers(whole(thaw(frozen.expected)))
@@ -86,11 +95,12 @@ def debug(task: str, path: Path, **options: Any) -> None:
 
 def _check(pipeline: Pipeline, submission: Submission, name: str) -> Checked:
     lab = pipeline.lab_for([submission])
-    task = next((each for each in lab.tasks if each.name == name), None)
-    if task is None:
-        names = joined([each.name for each in lab.tasks])
-        raise GraderError(f"{lab.name} has no task {name!r}: its tasks are {names}")
-    result = pipeline.grade(submission)
+    task_named(name, lab)  # before the wait for a check
+    return _checked(lab, name, pipeline.grade(submission))
+
+
+def _checked(lab: LoadedLab, name: str, result: Result) -> Checked:
+    task = task_named(name, lab)
     if not result.tasks:
         raise GraderError(result.reason or "the code could not be checked")
     return Checked(lab, task, result, next(each for each in result.tasks if each.name == name))

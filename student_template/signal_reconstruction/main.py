@@ -1,4 +1,4 @@
-"""Given: checks your eight functions, then draws the lecture's figures with them.
+"""Given: checks your functions, then draws the lecture's figures with them.
 
 Run it with `python main.py`.
 """

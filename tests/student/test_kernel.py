@@ -107,9 +107,15 @@ def test_the_report_is_compact_and_the_students_text_stays_text(notebook):
     assert len(notebook.run("print(grader.check())").text) < 250
 
 
+def test_case_gives_the_case_that_the_kernels_code_fails(notebook):
+    notebook.run(changed(MATRIX, "M + 1", "max(M, 1) + 1"))
+    assert "grader.case(&#34;design_matrix&#34;)" in notebook.run(CHECK).html
+    assert notebook.run('print(grader.case("design_matrix").arguments[1])').text == "0"
+
+
 def test_an_unknown_task_gets_one_line(notebook):
     error = notebook.run('grader.check("desing_matrix")').error
-    assert error.startswith("grader: there is no task named 'desing_matrix': the tasks are mean")
+    assert error.startswith(f"grader: {LAB} has no task 'desing_matrix': its tasks are mean")
     assert "Traceback" not in error
 
 

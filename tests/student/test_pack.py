@@ -1,5 +1,6 @@
 import zipfile
 
+import pytest
 from helpers import LAB, RIGHT, TEMPLATE, changed, run_grader, write, zipped
 
 from grader import check

@@ -61,6 +61,7 @@ def test_only_the_edited_task_and_its_callers_run_again(check):
     assert check(f"# a comment\n\n{RIGHT}\nif __name__ == '__main__':\n    print(1)\n")[1] == set()
     assert check(starting(TUNE, "pass"))[1] == {TUNE}
     assert check(starting(FIT, "pass", starting(TUNE, "pass")))[1] == {FIT, SELECT}
+    assert check(starting(TUNE, "M += 1", starting(FIT, "pass")))[1] == {TUNE}
     assert check(f"{RIGHT}\nSTEPS = 3\n")[1] == ALL
 
 
@@ -98,7 +99,8 @@ EDITS = {
         starting(TUNE, "M += np.e < 2", starting(SELECT, line)) for line in ("pass", "np.e = 1")
     ),
     "a name that is put together": tuple(
-        starting(TUNE, "M += globals()['mo' + 're']()") + f"def more(): return {n}\n" for n in (0, 1)
+        starting(TUNE, "M += globals()['mo' + 're']()") + f"def more(): return {n}\n"
+        for n in (0, 1)
     ),
     "a syntax error": (RIGHT, starting(TUNE, "M = = 1")),
 }  # fmt: skip

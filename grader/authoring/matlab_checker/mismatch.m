@@ -57,7 +57,7 @@ end
 function problem = of_numbers(found, expected)
     problem = '';
     found = found(:);
-    due = expected.value(:);
+    due = double(expected.value(:));
     distance = abs(found - due);
     distance(isnan(distance)) = Inf;
     distance(found == due | (isnan(found) & isnan(due))) = 0;
