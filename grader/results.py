@@ -170,6 +170,41 @@ class Adjustment(Struct, frozen=True):
     text: str
 
 
+class Step(Struct, frozen=True):
+    """One line of the sum that leads from what the code earned to the grade."""
+
+    text: str
+    points: float
+    is_total: bool = False
+
+
+class MarkState(StrEnum):
+    UNMARKED = "unmarked"
+    MARKED = "marked"
+    CHANGED = "changed"
+    """The mark counts, but the answer has changed since."""
+    DISPUTED = "disputed"
+    """Markers gave different points, or changed one of its comments in different ways."""
+
+
+class QuestionResult(Struct, frozen=True):
+    """The staff's mark for a written answer."""
+
+    name: str
+    state: MarkState
+    score: float | None
+    max_score: float
+    comments: tuple[str, ...] = ()
+
+
+class Version(Struct, frozen=True):
+    """How one version does, where a submission has several and staff must choose."""
+
+    places: str
+    tasks: tuple[TaskResult, ...]
+    violations: tuple[Violation, ...]
+
+
 class Result(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     lab: str
@@ -189,6 +224,10 @@ class Result(Struct, frozen=True, kw_only=True):
     cases: Literal["public", "all"] = "all"
     notes: tuple[str, ...] = ()
     adjustments: tuple[Adjustment, ...] = ()
+    questions: tuple[QuestionResult, ...] = ()
+    steps: tuple[Step, ...] = ()
+    versions: tuple[Version, ...] = ()
+    """For staff only."""
     environment: Environment = Environment()
     plots: tuple[Plot, ...] = ()
 
@@ -199,7 +238,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def redacted(result: Result) -> Result:
     """The record as a student may see it: of hidden cases, only each group's pass or fail."""
-    return replace(result, tasks=tuple(map(_redacted_task, result.tasks)))
+    return replace(result, tasks=tuple(map(_redacted_task, result.tasks)), versions=())
 
 
 def _redacted_task(task: TaskResult) -> TaskResult:

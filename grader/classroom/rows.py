@@ -1,13 +1,23 @@
 """What the main process keeps of each student: small, so that memory stays flat in a big class."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.classroom.decisions import PendingDecision, Topic, pending_decisions
 from grader.results import Outcome, Result, Status, TaskResult
+
+
+ADJUSTMENT_NAMES = {
+    "waiver": "rule waived",
+    "extension": "extension",
+    "version": "version chosen",
+    "task": "task set by hand",
+    "code": "code set by hand",
+    "score": "score set by hand",
+}
 
 
 class TaskRow(Struct, frozen=True, gc=False):
@@ -35,7 +45,9 @@ class Row(Struct, frozen=True):
     earned: float
     tasks: tuple[TaskRow, ...] = ()
     decisions: tuple[PendingDecision, ...] = ()
-    is_adjusted: bool = False
+    adjustments: tuple[str, ...] = ()
+    """Each in a word or two."""
+    aliases: tuple[str, ...] = ()
     sketch: bytes = b""
     """Hashes of the code's runs of tokens, for finding similar submissions."""
 
@@ -51,9 +63,29 @@ def row_of(id: str, result: Result, adjustments: StudentAdjustments, sketch: byt
         result.earned,
         tasks=tuple(map(_task_row, result.tasks)),
         decisions=tuple(pending_decisions(result, adjustments)),
-        is_adjusted=bool(result.adjustments),
+        adjustments=tuple(dict.fromkeys(_named(result, adjustments))),
+        aliases=adjustments.aliases,
         sketch=sketch,
     )
+
+
+def _named(result: Result, adjustments: StudentAdjustments) -> Iterator[str]:
+    section, kinds = adjustments.section, [each.kind for each in result.adjustments]
+    if days := adjustments.late_days:
+        yield f"{days} day{'s' * (days != 1)} late"
+    elif section.late_days == 0:
+        yield "counted as on time"
+    yield from (ADJUSTMENT_NAMES[kind] for kind in kinds if kind in ADJUSTMENT_NAMES)
+    if "decision" in kinds:
+        yield "accepted" if section.decision == "accept" else "given 0"
+    yield from (f"{topic.replace('_', ' ')} upheld" for topic, yes in section.uphold.items() if yes)
+    if section.review is not None:
+        yield "review set by hand"
+    elif marked := sum(each.score is not None for each in result.questions):
+        yield f"{marked} of {len(result.questions)} marked"
+    yield from ["matched by hand"] if section.gradebook_row else []
+    yield from ["with a partner"] if any(section.partners.values()) else []
+    yield from ["comment"] if section.comment else []
 
 
 def _task_row(task: TaskResult) -> TaskRow:

@@ -16,7 +16,7 @@ from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
-from grader.results import Environment, Hold, HoldReason, Result
+from grader.results import Environment, Hold, HoldReason, Result, Version
 from grader.sandbox.launcher import Sandbox
 from grader.submission.layout import Layout, files_to_outline, find_layouts, overlooked
 from grader.submission.outline import Outline
@@ -95,7 +95,7 @@ def _grade(
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
         others = [] if layouts.is_clear and result.full_marks else layouts.others
-        other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
+        other_results = [graded(make_runner(lab, interface, each, session)) for each in others]
     for attempt in runner.counted.values():
         observe(attempt)
     result = replace(
@@ -111,9 +111,14 @@ def _grade(
     )
 
     # An older copy that earns less changes nothing. Between equals, any difference counts.
+    other_scores = [each.score for each in other_results]
     is_better = any((score or 0) > (result.score or 0) for score in other_scores)
     if is_better or (not layouts.is_clear and set(other_scores) != {result.score}):
-        return _held(result, HoldReason(Hold.FILES, layouts.differences))
+        versions = tuple(
+            Version(places, each.tasks, each.violations)
+            for places, each in zip(layouts.places(submission), [result, *other_results], strict=True)
+        )
+        return _held(replace(result, versions=versions), HoldReason(Hold.FILES, layouts.differences))
     missing = [task.name for task in result.tasks if task.status == "missing"]
     if found := overlooked(missing, submission, outlines):
         return _held(result, HoldReason(Hold.FILES, found))

@@ -42,6 +42,18 @@ class Layouts(Struct, frozen=True):
     is_clear: bool
     """Whether the names of the files and parameters show that the likeliest one is meant."""
 
+    def places(self, submission: Submission) -> list[str]:
+        """For the likeliest layout and then each other: where its own definitions start."""
+        layouts = [self.likeliest, *self.others]
+        found = []
+        for layout in layouts:
+            starts: dict[str, int] = {}
+            for task, own in layout.definitions.items():
+                if any(other.definitions[task] != own for other in layouts):
+                    starts.setdefault(own.path, own.definition.line)
+            found.append(" and ".join(submission.sources[p].place(n) for p, n in starts.items()))
+        return found
+
 
 def files_to_outline(submission: Submission, interface: Interface) -> dict[str, list[str]]:
     """The files that the layout or the rule depends on, each with its given versions, if any."""

@@ -7,12 +7,15 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.classroom.adjustments.lateness import Penalty
+from grader.classroom.adjustments.lateness import Penalty, with_unit
+from grader.classroom.adjustments.questions import StudentMarks, question_results, review_points
+from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
+from grader.classroom.written import Written
 from grader.classroom.adjustments.reading import Adjustments, StudentSection
-from grader.classroom.platforms.entries import Entry
+from grader.classroom.platforms.entries import Entry, Flag
 from grader.reports import wording
 from grader.reports.wording import exact
-from grader.results import Adjustment, Hold, Outcome, Result
+from grader.results import Adjustment, Hold, Outcome, Result, Step
 
 TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
@@ -29,7 +32,14 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
     late_days: int = 0
     late_text: str = ""
     penalty: Penalty | None = None
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    aliases: tuple[str, ...] = ()
+    review_default: Fraction | None = None
+    marks: StudentMarks = StudentMarks()
+    dropped: dict[str, float] = {}
+    """The points of each task that was dropped."""
+    disputes: tuple[str, ...] = ()
+    """The matters that markers decided in different ways."""
 
     def digest(self) -> bytes:
         return hashlib.sha256(repr(self).encode()).digest()[:12]
@@ -43,11 +53,7 @@ def adjustments_for(
     `timed` says that the platform gave times, so that a missing one needs a look.
     """
     policy, timing, extension = adjustments.late, entry.timing, section.extension
-    section = replace(
-        section,
-        waive=adjustments.waive if section.waive is None else section.waive,
-        review=adjustments.review_default if section.review is None else section.review,
-    )
+    section = replace(section, waive=adjustments.waive if section.waive is None else section.waive)
     days, text, doubt = section.late_days or 0, "", None
     if section.late_days is not None:
         text = f"The instructor counts it as {_days(days)} late" if days else ""
@@ -57,11 +63,11 @@ def adjustments_for(
         handed_in = policy.local(timing.submitted)
         text = f"Handed in {handed_in:{TIME}}, {_days(days)} after the deadline {deadline:{TIME}}"
         if days and timing.is_extended and extension is None:
-            days, doubt = 0, "it is late but has an extension there: set extension or late_days"
+            days, doubt = 0, Flag.LATE_BUT_EXTENDED
     elif extension is None and timing.is_marked_late:
-        doubt = "it is marked late, and no penalty was applied: set late_days or an extension"
+        doubt = Flag.MARKED_LATE
     elif extension is None and policy and timed and entry.items:
-        doubt = "its time of handing in is not known, and no penalty was applied: set late_days"
+        doubt = Flag.NO_TIME
     return StudentAdjustments(
         name=entry.name,
         section=section,
@@ -72,6 +78,8 @@ def adjustments_for(
         late_text=text if days else "",
         penalty=policy.penalty if policy and days else None,
         flags=(*entry.flags, doubt) if doubt and section.score is None else entry.flags,
+        aliases=entry.aliases,
+        review_default=adjustments.review_default,
     )
 
 
@@ -88,12 +96,17 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
     return f"The deadline was extended by {hours if extension.seconds else _days(extension.days)}."
 
 
-def adjusted(result: Result, adjustments: StudentAdjustments) -> Result:
+def adjusted(result: Result, adjustments: StudentAdjustments, written: Written | None = None) -> Result:
     """The result with its final score, and a note on each adjustment."""
     notes: list[Adjustment] = []
     section = adjustments.section
+    result = with_version(result, section.version, notes)
+    result = without_tasks(result, adjustments.dropped, notes)
+    result = with_task_points(result, section.tasks, notes)
+    questions = question_results(adjustments.marks, written or Written())
     faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
-    maximum = exact(result.max_score) + (adjustments.review_max or 0)
+    review_max = adjustments.review_max
+    maximum = exact(result.max_score) + (review_max or 0)
     if section.waive and result.violations:
         notes.append(Adjustment("waiver", f"The zero-point rule was waived. {faults}"))
         result = replace(result, violations=())
@@ -103,20 +116,30 @@ def adjusted(result: Result, adjustments: StudentAdjustments) -> Result:
         notes.append(Adjustment("late", "The instructor counts it as on time."))
     score = _code_points(result, section, notes)
     reason, hold = result.reason, result.hold
-    if adjustments.review_max and section.review is not None:
-        share = f"{_points(section.review)} / {_points(adjustments.review_max)}"
-        notes.append(Adjustment("review", f"Review questions: {share}."))
+    steps = [Step(f"Code, out of {wording.points(result.max_score)}", float(score or 0))]
+    review = None
+    if review_max:
+        review = review_points(questions, review_max, section.review, adjustments.review_default)
+    if review:
+        notes.append(Adjustment("review", f"Review questions: {review.text}."))
+    elif questions and not review_max:
+        notes.append(Adjustment("review", "The review questions do not count toward the grade."))
     if score is not None and result.violations and section.code is None:
-        score = Fraction()
-    elif score is not None and adjustments.review_max:
-        score = None if section.review is None else score + section.review
-        reason, hold = AWAITS_REVIEW, Hold.REVIEW_POINTS
+        score, steps = Fraction(), []
+    elif score is not None and review_max and review:
+        score += review.points
+        steps.append(Step(f"Review questions, out of {_points(review_max)}", float(review.points)))
+    elif score is not None and review_max:
+        score, reason, hold = None, AWAITS_REVIEW, Hold.REVIEW_POINTS
     if score is not None and adjustments.penalty and section.score is None:
         lost = min(score, adjustments.penalty.points(adjustments.late_days, maximum))
-        notes.append(Adjustment("late", f"{adjustments.late_text}: {_points(lost)} taken off."))
+        notes.append(Adjustment("late", f"{adjustments.late_text}: {with_unit(lost)} taken off."))
+        steps += [Step("Before lateness", float(score), is_total=True)] if len(steps) > 1 else []
+        why = f"{_days(adjustments.late_days)} late, at {adjustments.penalty.rate(maximum)}"
+        steps += [Step(why + (", down to 0" if lost == score else ""), -float(lost))] if lost else []
         score -= lost
     if section.score is not None:
-        score = section.score
+        score, steps = section.score, []
         share = f"{_points(score)} / {_points(maximum)}"
         notes.append(Adjustment("score", f"The instructor set the grade to {share}."))
     notes += [
@@ -126,6 +149,7 @@ def adjusted(result: Result, adjustments: StudentAdjustments) -> Result:
     if section.sets_points() and result.violations and score != 0:
         notes.append(Adjustment("waiver", f"This replaces the zero-point rule's 0. {faults}"))
         result = replace(result, violations=())
+    total = Step(f"Grade, out of {_points(maximum)}", float(score or 0), is_total=True)
     return replace(
         result,
         score=None if score is None else float(score),
@@ -134,6 +158,8 @@ def adjusted(result: Result, adjustments: StudentAdjustments) -> Result:
         reason=reason if score is None else None,
         hold=hold if score is None else None,
         adjustments=tuple(notes),
+        questions=questions,
+        steps=(*steps, total) if len(steps) > 1 and score is not None else (),
     )
 
 

@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from grader.classroom.adjustments.yaml_tree import Node
+from grader.classroom.yaml_tree import Node
 from grader.classroom.platforms.entries import Timing
 from grader.classroom.platforms.sheets import number
+from grader.reports.wording import points
 
 MOMENT = re.compile(r"20\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)? ?(Z|[+-]\d\d:?\d\d)?)?")
 SPAN = re.compile(r"([\d.,]{1,6}) ?(m|min|minutes?|h|hours?|d|days?)")
@@ -22,6 +23,15 @@ class Penalty(Struct, frozen=True):
 
     def points(self, days: int, maximum: Fraction) -> Fraction:
         return days * self.amount * (maximum / 100 if self.is_percent else 1)
+
+    def rate(self, maximum: Fraction) -> str:
+        daily = with_unit(self.points(1, maximum))
+        share = f" ({points(float(self.amount))}% of {points(float(maximum))})"
+        return f"{daily} a day{share if self.is_percent else ''}"
+
+
+def with_unit(amount: Fraction) -> str:
+    return f"{points(float(amount))} point{'s' * (amount != 1)}"
 
 
 class Policy(Struct, frozen=True):

@@ -1,23 +1,27 @@
 """The one file in which staff decide things. The grader reads it, and never changes it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, timedelta
-from difflib import get_close_matches
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
-from grader.classroom.adjustments.yaml_tree import Node, read_tree
-from grader.classroom.platforms.entries import Entry
-from grader.classroom.platforms.sheets import folded, number
-from grader.reports.wording import points
+from grader.classroom.yaml_tree import Node, read_tree
+from grader.classroom.platforms.entries import Entry, Names
+from grader.classroom.platforms.sheets import number
+from grader.reports.wording import exact, points
+
+Value = TypeVar("Value")
 
 FORMAT = 1
+UPHOLDABLE = ("zero_rule", "timeout", "draft", "unmatched", "platform")
+"""The topics of decisions that staff can settle by leaving things as they are."""
 STARTER = """\
 # Your decisions about this class. `grader batch` reads this file on every run and never changes it.
 # To use a line, remove its "# " and keep the indentation. Students see each adjustment.
@@ -56,6 +60,12 @@ class StudentSection(Struct, frozen=True):
     decision: str | None = None
     extension: datetime | timedelta | None = None
     late_days: int | None = None
+    tasks: dict[str, Fraction] = {}
+    uphold: dict[str, bool] = {}
+    version: int | None = None
+    gradebook_row: str | None = None
+    partners: dict[str, bool] = {}
+    set_aside: bool | None = None
 
     def sets_points(self) -> bool:
         return self.score is not None or self.code is not None
@@ -67,44 +77,43 @@ class Adjustments(Struct, frozen=True):
     review_max: Fraction | None = None
     review_default: Fraction | None = None
     late: Policy | None = None
+    drop: tuple[str, ...] = ()
     students: tuple[tuple[Node, StudentSection], ...] = ()
 
     def assigned(self, entries: Sequence[Entry]) -> dict[str, StudentSection]:
         """By id. Each must name exactly one entry, or a decision would be lost."""
         if not self.students:
             return {}
-        by_id = {entry.id: [entry.id] for entry in entries}
-        by_alias: dict[str, list[str]] = {}
-        for entry in entries:
-            for alias in {folded(each) for each in (entry.name, *entry.aliases) if each}:
-                by_alias.setdefault(alias, []).append(entry.id)
+        names = Names(entries)
         found: dict[str, tuple[Node, StudentSection]] = {}
         for node, section in self.students:
-            ids = by_id.get(node.key) or by_alias.get(folded(node.key), [])
-            if not ids:
-                raise node.error(f"{node.key[:60]} matches nobody: {_advice(node.key, by_id)}")
-            if len(ids) > 1:
-                raise node.error(f"{node.key} could be {' or '.join(ids[:4])}: write the id")
-            if ids[0] in found:
-                first, earlier = found[ids[0]]
+            id = names.id_of(node.key, node.error)
+            if id in found:
+                first, earlier = found[id]
                 if first.path == node.path:
-                    raise node.error(f"{ids[0]} is already on line {first.line}: merge the two")
+                    raise node.error(f"{id} is already on line {first.line}: merge the two")
                 node = first.merged(node)
-                section = replace(
-                    earlier, **{k: v for k, v in asdict(section).items() if v is not None}
-                )
-            found[ids[0]] = node, section
+                section = _merged(earlier, section)
+            found[id] = node, section
         return {id: section for id, (_, section) in found.items()}
 
 
-def _advice(key: str, ids: Iterable[str]) -> str:
-    close = get_close_matches(key[:200], ids, n=1)
-    return f"did you mean {close[0]}?" if close else "use an id from grades.csv, or remove it"
+def _merged(earlier: StudentSection, later: StudentSection) -> StudentSection:
+    settings = asdict(earlier)
+    for key, value in asdict(later).items():
+        if value is not None:
+            settings[key] = settings[key] | value if isinstance(value, dict) else value
+    return StudentSection(**settings)
 
 
-def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
-    """All the files count. Two that set one thing differently are an error."""
-    files = [read_tree(path) for path in paths]
+def read_adjustments(
+    paths: Sequence[Path], tasks: Mapping[str, float], decided: Sequence[Node] = ()
+) -> Adjustments:
+    """All the files count, and what markers `decided`. Setting a thing in two ways is an error.
+
+    `tasks` has each task's points.
+    """
+    files = [*map(read_tree, paths), *decided]
     for file in files:
         file.get("format", _format)
         _refuse_strays(list(file.section().values()))
@@ -115,16 +124,30 @@ def read_adjustments(paths: Sequence[Path], code_max: Fraction) -> Adjustments:
     review_max = top.get("review_max", _points(None)) or None
     late = read_policy(parts["late"]) if "late" in parts else None
     students = parts["students"].section().values() if "students" in parts else ()
+    drop = tuple(name for name, yes in _named(top, "drop", tasks, _yes_or_no).items() if yes)
+    if drop and not any(most for name, most in tasks.items() if name not in drop):
+        raise parts["drop"].error("that would leave no task with points")
     return Adjustments(
         waive=bool(top.get("waive", _yes_or_no)),
         comment=top.get("comment", str),
         review_max=review_max,
         review_default=top.get("review_default", _review(review_max)),
         late=late,
+        drop=drop,
         students=tuple(
-            (node, _student_section(node, code_max, review_max, late)) for node in students
+            (node, _student_section(node, tasks, drop, review_max, late)) for node in students
         ),
     )
+
+
+def _named(
+    node: Node, key: str, names: Collection[str] | None, read: Callable[[str], Value]
+) -> dict[str, Value]:
+    """The `name: value` lines under a key."""
+    if (inner := node.section().get(key)) is None:
+        return {}
+    values = {name: inner.get(name, read) for name in inner.section(names)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _refuse_strays(parts: Sequence[Node]) -> None:
@@ -137,11 +160,12 @@ def _refuse_strays(parts: Sequence[Node]) -> None:
 
 
 def _student_section(
-    node: Node, code_max: Fraction, review_max: Fraction | None, late: Policy | None
+    node: Node, tasks: Mapping[str, float], drop: Collection[str], review_max: Fraction | None, late: Policy | None
 ) -> StudentSection:
     if node.key in StudentSection.__struct_fields__ and isinstance(node.value, str):
         raise node.error(f"{node.key} belongs to a student: indent it further than the name")
     node.section(StudentSection.__struct_fields__)
+    code_max = sum((exact(most) for name, most in tasks.items() if name not in drop), Fraction())
     section = StudentSection(
         score=node.get("score", _points(code_max + (review_max or 0))),
         code=node.get("code", _points(code_max)),
@@ -151,7 +175,15 @@ def _student_section(
         decision=node.get("decision", _decision),
         extension=node.get("extension", read_extension),
         late_days=node.get("late_days", _days),
+        tasks=_named(node, "tasks", tasks, _points(None)),
+        uphold=_named(node, "uphold", UPHOLDABLE, _yes_or_no),
+        version=node.get("version", _version),
+        gradebook_row=node.get("gradebook_row", str),
+        partners=_named(node, "partners", None, _yes_or_no),
+        set_aside=node.get("set_aside", _yes_or_no),
     )
+    for name in section.tasks:
+        node.section()["tasks"].get(name, _points(exact(tasks[name])))
     if section.late_days and not late:
         raise node.error("late_days needs a penalty: add the `late` section")
     if section.decision and section.code is not None:
@@ -193,6 +225,12 @@ def _decision(text: str) -> str:
     if text.lower() not in ("accept", "zero"):
         raise ValueError("accept or zero")
     return text.lower()
+
+
+def _version(text: str) -> int:
+    if text not in ("1", "2", "3", "4"):
+        raise ValueError("the version's number, from 1 to 4")
+    return int(text)
 
 
 def _days(text: str) -> int:

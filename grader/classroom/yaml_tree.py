@@ -13,7 +13,7 @@ from grader.classroom.platforms.sheets import read_text
 from grader.errors import GraderError
 
 Value = TypeVar("Value")
-MAX_DEPTH = 3
+MAX_DEPTH = 4
 SETTING = re.compile(r"(?:^|(?<=\r))[ \t]*[^#\s]", re.MULTILINE)
 
 

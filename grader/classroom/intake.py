@@ -1,0 +1,68 @@
+"""What a batch took in. It is stored, so that marking needs neither download nor course."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.classroom.folder import OWN_NAMES, feedback_zip
+from grader.classroom.options import Options
+from grader.classroom.platforms import WITH_UPLOADS
+from grader.classroom.platforms.entries import Entry, Item
+from grader.classroom.platforms.gradebooks import Gradebook
+from grader.classroom.platforms.sheets import folded, read_sheet
+from grader.errors import GraderError
+from grader.files import decode
+from grader.lab.declaration import Question
+from grader.lab.loaded import LoadedLab
+from grader.submission.answers import answers_in_text
+
+
+class LabFacts(Struct, frozen=True):
+    """What grades and the staff's pages need of a lab, once its code is graded."""
+
+    name: str
+    title: str
+    points: dict[str, float]
+    """By task."""
+    hints: dict[str, dict[str, str]] = {}
+    """By task, and then by mistake."""
+    questions: tuple[Question, ...] = ()
+    model_answers: dict[str, str] = {}
+
+
+class Intake(Struct, frozen=True):
+    lab: LabFacts
+    entries: list[Entry]
+    gradebook: Gradebook | None
+
+    def without_files(self) -> "Intake":
+        entries = [
+            replace(entry, items=[Item(item.name, item.is_folder, None) for item in entry.items])
+            for entry in self.entries
+        ]
+        return replace(self, entries=entries)
+
+
+def read_intake(options: Options, out: Path, lab: LoadedLab, entries: list[Entry]) -> Intake:
+    gradebook = None
+    if options.gradebook:
+        _check_name(options.gradebook, out)
+        titles = (lab.declared.title, lab.name.replace("_", " "))
+        gradebook = read_gradebook(options.gradebook, options.column, titles)
+    return Intake(facts_of(lab), entries, gradebook)
+
+
+def facts_of(lab: LoadedLab) -> LabFacts:
+    questions, file = tuple(lab.declared.questions), lab.folders.fixtures / "answers.md"
+    text = decode(file.read_bytes()) if questions and file.is_file() else ""
+    return LabFacts(
+        lab.name,
+        lab.declared.title,
+        points={task.name: float(task.declared.points) for task in lab.tasks},
+        hints={task.name: dict(task.hints) for task in lab.tasks},
+        questions=questions,
+        model_answers=answers_in_text(text, questions, by_number=True),
+    )
+
+
