@@ -64,5 +64,3 @@ def facts_of(lab: LoadedLab) -> LabFacts:
         questions=questions,
         model_answers=answers_in_text(text, questions, by_number=True),
     )
-
-

@@ -47,7 +47,9 @@ class Written(Struct, frozen=True):
         """Changes with the answer, and with any file that may be a part of it."""
         texts = [answer.text.split() for answer in self.answers.get(question, ())]
         files = [
-            each.digest for each in self.unread() if not (texts and suffix_of(each.path) == ".ipynb")
+            each.digest
+            for each in self.unread()
+            if not (texts and suffix_of(each.path) == ".ipynb")
         ]
         return short_digest(sorted(texts), sorted(files))
 

@@ -160,7 +160,11 @@ def _refuse_strays(parts: Sequence[Node]) -> None:
 
 
 def _student_section(
-    node: Node, tasks: Mapping[str, float], drop: Collection[str], review_max: Fraction | None, late: Policy | None
+    node: Node,
+    tasks: Mapping[str, float],
+    drop: Collection[str],
+    review_max: Fraction | None,
+    late: Policy | None,
 ) -> StudentSection:
     if node.key in StudentSection.__struct_fields__ and isinstance(node.value, str):
         raise node.error(f"{node.key} belongs to a student: indent it further than the name")

@@ -56,6 +56,14 @@ class Flag(StrEnum):
     NO_TIME = "its time of handing in is not known, and no penalty was applied: set late_days"
 
 
+class Identity(NamedTuple):
+    """What finds a person in a roster, or in another lab. Any of it may be empty."""
+
+    name: str
+    email: str = ""
+    student_number: str = ""
+
+
 class Entry(Struct, kw_only=True):
     id: str
     name: str
@@ -67,6 +75,8 @@ class Entry(Struct, kw_only=True):
     """Whether `name` is better than a gradebook's, as when it lists a whole team."""
     aliases: tuple[str, ...] = ()
     """What else the adjustments file may call them."""
+    submitters: tuple[Identity, ...] = ()
+    """Where the download itself says who they are."""
     timing: Timing = Timing()
     flags: tuple[Flag, ...] = ()
     attachment: str = ""

@@ -50,7 +50,9 @@ def parts_of_file(copy: Path, suffix: str, pictures: Pictures) -> list[Part]:
     if suffix not in (*TEXTS, ".tex") or copy.stat().st_size > MAX_DOCUMENT_BYTES:
         raise GraderError("a file of this kind or size cannot be shown here")
     text = decode(copy.read_bytes())
-    return [Part("output", text) if suffix == ".tex" else Part("text", from_markdown(text, pictures))]
+    return [
+        Part("output", text) if suffix == ".tex" else Part("text", from_markdown(text, pictures))
+    ]
 
 
 @lru_cache(maxsize=64)  # a copy is named for its content, so it never changes
