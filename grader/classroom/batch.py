@@ -5,10 +5,11 @@ download + gradebook -> roster -> grade what changed -> raw results -+-> final g
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 from msgspec.structs import replace
 
@@ -17,17 +18,19 @@ from grader.classroom import checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.cache_keys import Key, current_keys
 from grader.classroom.folder import OutputFolder
+from grader.classroom.intake import read_intake
+from grader.classroom.marks.files import MarksFolder
 from grader.classroom.migration import migrate
 from grader.classroom.options import Options, with_remembered
 from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.roster import Roster, read_roster
-from grader.classroom.rows import Row
+from grader.classroom.roster import Roster, adjustment_files, read_roster
 from grader.classroom.similarity.sketching import sketch
-from grader.classroom.store import FORMAT, LastRun, Provenance, Published, RawResult, Score, Store
+from grader.classroom.store import FORMAT, LastRun, Provenance, RawResult, Score, Store
 from grader.classroom.summary import ClassResults, Summary, changes
+from grader.classroom.written import read_written, remove_other_copies
 from grader.files import write_atomically
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
@@ -78,7 +81,9 @@ def grade_class(
         checks.check_is_class(path, entries, lab)
         if not fresh:
             checks.check_same_class(path, entries, changed, earlier, lab)
-        roster = read_roster(options, out_path, lab, entries)
+        intake = read_intake(options, out_path, lab, entries)
+        files, lines = adjustment_files(options, out_path), MarksFolder(out_path).lines()
+        roster = read_roster(intake, files, lines, store, {entry.id for entry in changed})
 
         # Find who is to be graded, and whose files are to be written.
         keys = current_keys(lab, pool.first.sandbox.python, settings.level)
@@ -88,44 +93,45 @@ def grade_class(
             for entry in roster.entries
             if entry.id in stale or not _is_current(entry, provenances.get(entry.id), keys)
         ]
-        rows = _reusable_rows(store, out, roster, {entry.id for entry in to_grade})
+        rows = publishing.reusable_rows(store, out, roster, {entry.id for entry in to_grade})
         to_publish = [entry.id for entry in roster.entries if entry.id not in rows]
-        feedback_names = (
-            publishing.feedback_names(roster.entries) if options.is_course_named else {}
-        )
-        out.require_ours(_files_to_write(to_publish, options, feedback_names))
+        out.require_ours(publishing.files_to_write(to_publish, roster, options))
         pipelines = pool.ready_for(to_grade)
 
         store.runs.update({"last": LastRun(options, is_finished=False)})
         store.published.remove(to_publish)
         store.provenances.remove(entry.id for entry in to_grade)
         store.commit()
-        _remove_outdated(
-            store, out, last, options, (provenances | earlier).keys() - roster.adjustments.keys()
-        )
+        known = {*provenances, *earlier, *store.published.ids()}
+        _remove_outdated(store, out, last, options, known - roster.adjustments.keys())
         if not options.adjustments and not out.has([folder.ADJUSTMENTS]):
             write_atomically(out.path(folder.ADJUSTMENTS), STARTER)
 
-        graded = parallel_map(partial(_grade, keys[0]), to_grade, pipelines)
+        graded = parallel_map(partial(_grade, keys[0], out), to_grade, pipelines)
         stack.callback(graded.close)
         for done, (id, raw) in enumerate(_raw_results(store, to_publish, to_grade, graded), 1):
-            rows[id] = publishing.write_student(out, id, raw, roster.adjustments[id])
-            store.published.update({id: Published(roster.adjustments[id].digest(), rows[id])})
+            rows[id] = publishing.write_student(store, out, id, raw, roster.adjustments[id])
             store.commit(only_if_due=True)
             if progress:
                 progress(done, len(to_publish))
 
-        summary = Summary(
-            out=out,
-            rows=[rows[id] for id in sorted(rows)],
-            graded=len(to_grade),
-            absent=roster.absent,
-            notes=[*notes, *roster.notes, *_notes(store, options, roster, keys)],
+        summary = publishing.summary_of(out, roster, rows)
+        summary.graded = len({entry.id for entry in to_grade} - roster.rematch.set_aside)
+        summary.notes = [*notes, *summary.notes, *_notes(store, options, roster, keys)]
+        scores = _new_scores(store, summary, roster)
+        comparable = {id: s for id, s in earlier.items() if id not in roster.rematch.set_aside}
+        summary.changes = list(changes(comparable, scores, roster.adjustments))
+        publishing.write_class_files(store, summary, roster, options, replace_grades=replace_grades)
+        write_class_pages(summary, lab, lambda id: store.raw_result(id).submission)
+        remove_other_copies(
+            out, (d for p in store.provenances.all().values() for d in p.attachments)
         )
-        _write_class_files(
-            store, summary, lab, roster, feedback_names, replace_grades=replace_grades
+        store.scores.remove(earlier.keys() - scores.keys())
+        store.scores.update({id: score for id, score in scores.items() if score != earlier.get(id)})
+        store.intakes.update({"last": intake.without_files()})
+        store.runs.update(
+            {"last": LastRun(options, id=uuid4().hex, changes=tuple(summary.changes))}
         )
-        store.runs.update({"last": LastRun(options)})
         store.commit()
         return ClassResults(summary)
 
@@ -144,29 +150,6 @@ def _is_current(entry: Entry, provenance: Provenance | None, keys: Sequence[Key]
     return provenance.is_reusable and replace(provenance.key, submission="") in keys
 
 
-def _reusable_rows(
-    store: Store, out: OutputFolder, roster: Roster, to_grade: set[str]
-) -> dict[str, Row]:
-    """The rows of the students whose files need not be written again."""
-    return {
-        id: published.row
-        for id, published in store.published.all().items()
-        if id in roster.adjustments
-        and id not in to_grade
-        and published.adjustments_digest == roster.adjustments[id].digest()
-        and out.has(folder.files_about(id))
-    }
-
-
-def _files_to_write(
-    ids: Iterable[str], options: Options, feedback_names: Iterable[str]
-) -> Iterator[str]:
-    yield from folder.CLASS_FILES
-    yield from [options.gradebook.name] if options.gradebook else []
-    yield from (folder.feedback_zip(platform) for platform in feedback_names)
-    yield from (name for id in ids for name in folder.files_about(id))
-
-
 def _remove_outdated(
     store: Store, out: OutputFolder, last: LastRun, options: Options, gone: Collection[str]
 ) -> None:
@@ -182,19 +165,23 @@ def _remove_outdated(
         out.remove([last.options.gradebook.name])
 
 
-def _grade(key: Key, pipeline: Pipeline, entry: Entry) -> tuple[Provenance, RawResult]:
+def _grade(
+    key: Key, out: OutputFolder, pipeline: Pipeline, entry: Entry
+) -> tuple[Provenance, RawResult]:
     """Grades one entry, in one of the pool's processes."""
     stamp, upload = entry.stamp(), entry.upload()
     submission = read_submission(upload)
     result = pipeline.grade(submission)
+    written = read_written(upload, pipeline.lab_for().declared, out)
     provenance = Provenance(
         replace(key, submission=upload.digest()),
         # A file that could not be read may be readable next time, with the same stamp.
         b"" if upload.unreadable else stamp,
         is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
+        attachments=tuple(each.digest for each in written.attachments),
     )
     code_sketch = sketch(submission.sources.values()).tobytes()
-    return provenance, RawResult(result, replace(submission, documents={}), code_sketch)
+    return provenance, RawResult(result, replace(submission, documents={}), code_sketch, written)
 
 
 def _raw_results(
@@ -215,57 +202,21 @@ def _raw_results(
 def _notes(store: Store, options: Options, roster: Roster, keys: Sequence[Key]) -> Iterator[str]:
     if not options.is_course_named:
         yield f"The lab is the bundled {options.lab}. For one of your own, give --course."
-        if publishing.feedback_names(roster.entries):
+        if publishing.feedback_names(roster):
             yield "No feedback zip was written: a file for upload needs --course."
     environments = [provenance.key.environment for provenance in store.provenances.all().values()]
     if count := len(environments) - environments.count(keys[0].environment):
         yield f"{count} results are from a run with --unconfined. --fresh grades them confined."
 
 
-def _write_class_files(
-    store: Store,
-    summary: Summary,
-    lab: LoadedLab,
-    roster: Roster,
-    feedback_names: Mapping[str, dict[str, str]],
-    *,
-    replace_grades: bool,
-) -> None:
-    """Writes the files about the whole class, and completes the summary."""
-    out, rows = summary.out, summary.rows
-    earlier, provenances = store.scores.all(), store.provenances.all()
-    scores = {
+def _new_scores(store: Store, summary: Summary, roster: Roster) -> dict[str, Score]:
+    provenances = store.provenances.all()
+    return {
         row.id: Score(
             provenances[row.id].key, roster.adjustments[row.id].digest(), row.score, row.max_score
         )
-        for row in rows
+        for row in summary.rows
     }
-    summary.changes = list(changes(earlier, scores, roster.adjustments))
-    summary.files |= {"Class page": folder.CLASS_PAGE, "Grades": folder.GRADES}
-    out.write(folder.GRADES, roster.grades_table(rows, lab))
-    if gradebook := roster.gradebook:
-        cells = store.replaceable_cells.all()
-        # Until a run has listed what it filled in, the last grades stand for that.
-        last = {} if cells else earlier
-        filled = gradebook.filled(
-            {id: (each.score, each.max_score) for id, each in scores.items()},
-            {id: (each.score, each.max_score) for id, each in last.items()},
-            cells,
-            replace_all=replace_grades,
-        )
-        store.replaceable_cells.update(filled.replaceable)
-        store.commit()
-        out.write(gradebook.sheet.path.name, filled.text)
-        summary.files[f"Upload to {gradebook.platform}"] = gradebook.sheet.path.name
-        summary.kept, summary.notes = filled.kept, [*summary.notes, *filled.notes]
-    for platform, names in feedback_names.items():
-        publishing.write_feedback_zip(out, platform, names)
-        summary.files["Feedback"] = folder.feedback_zip(platform)
-    summary.files.setdefault("Feedback", folder.FEEDBACK)
-    summary.adjustment_files = roster.adjustment_files
-    write_class_pages(summary, lab, lambda id: store.raw_result(id).submission)
-    store.scores.remove(earlier.keys() - scores.keys())
-    store.scores.update({id: score for id, score in scores.items() if score != earlier.get(id)})
 
 
 FEW = 4

@@ -6,9 +6,9 @@ from enum import StrEnum
 from msgspec import Struct
 
 from grader.classroom.adjustments.applying import StudentAdjustments
-from grader.results import Hold, MarkState, Result
 from grader.classroom.adjustments.reading import StudentSection
 from grader.classroom.platforms.entries import Flag
+from grader.results import Hold, MarkState, Result
 
 
 class Topic(StrEnum):

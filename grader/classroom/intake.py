@@ -29,6 +29,7 @@ class LabFacts(Struct, frozen=True):
     """By task, and then by mistake."""
     questions: tuple[Question, ...] = ()
     model_answers: dict[str, str] = {}
+    given: tuple[str, ...] = ()
 
 
 class Intake(Struct, frozen=True):
@@ -63,4 +64,26 @@ def facts_of(lab: LoadedLab) -> LabFacts:
         hints={task.name: dict(task.hints) for task in lab.tasks},
         questions=questions,
         model_answers=answers_in_text(text, questions, by_number=True),
+        given=(*lab.declared.given, *lab.declared.aliases),
     )
+
+
+def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:
+    platforms = WITH_UPLOADS.values()
+    sheet = read_sheet(path, lambda cells: any(each.is_header(cells) for each in platforms))
+    if sheet is None:
+        raise GraderError(
+            f"{path} is neither a Moodle grading worksheet (English or Polish, with an Identifier "
+            "column) nor a Canvas gradebook (with Student and ID columns): download it again"
+        )
+    platform = next(each for each in platforms if each.is_header(list(map(folded, sheet.header))))
+    gradebook: Gradebook = platform.read_gradebook(sheet, column, titles)
+    return gradebook
+
+
+def _check_name(gradebook: Path, out: Path) -> None:
+    """The filled copy has the same name, in the output folder."""
+    if gradebook.parent == out.resolve():
+        raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
+    if gradebook.name.lower() in (*OWN_NAMES, *map(feedback_zip, WITH_UPLOADS)):
+        raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")

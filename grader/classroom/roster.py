@@ -1,25 +1,34 @@
-"""Who is in the class: the download, matched with the gradebook and the adjustments."""
+"""Who is in the class: the download, matched with the gradebook, the adjustments and the marks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.classroom.adjustments.applying import StudentAdjustments, adjustments_for
+from grader.classroom.adjustments.decided import as_trees
 from grader.classroom.adjustments.lateness import Policy
-from grader.classroom.adjustments.reading import StudentSection, read_adjustments
-from grader.classroom.folder import ADJUSTMENTS, OWN_NAMES, feedback_zip
+from grader.classroom.adjustments.questions import student_marks
+from grader.classroom.adjustments.reading import Adjustments, StudentSection, read_adjustments
+from grader.classroom.folder import ADJUSTMENTS
 from grader.classroom.grades_file import grades_table, identities
+from grader.classroom.intake import Intake, LabFacts
+from grader.classroom.marks.decisions import Decisions, matter_of, read_decisions
+from grader.classroom.marks.files import Line
+from grader.classroom.marks.reading import read_marks
+from grader.classroom.matching import Rematch, rematch
 from grader.classroom.options import Options
-from grader.classroom.platforms import WITH_UPLOADS
-from grader.classroom.platforms.entries import Entry, give_safe_ids
+from grader.classroom.platforms.entries import Entry, Names, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, join
-from grader.classroom.platforms.sheets import folded, read_sheet
 from grader.classroom.rows import Row
+from grader.classroom.seen import digest_of_work, with_seen
+from grader.classroom.store import Store
 from grader.errors import GraderError
-from grader.lab.loaded import LoadedLab
-from grader.reports.wording import exact
 
 NOT_DOWNLOADED = (
     "the gradebook says that it was handed in, but the download lacks it: download the "
@@ -28,7 +37,8 @@ NOT_DOWNLOADED = (
 FEWEST_TO_DOUBT, DAYS_TO_DOUBT = 3, 14
 
 
-class Roster(Struct, frozen=True):
+class Roster(Struct, frozen=True, kw_only=True):
+    lab: LabFacts
     entries: list[Entry]
     """With those who are not in the download, but were given points or did hand in."""
     adjustments: dict[str, StudentAdjustments]
@@ -38,38 +48,67 @@ class Roster(Struct, frozen=True):
     adjustment_files: list[Path]
     without_entry: dict[str, Person]
     """The rest of the gradebook, by the ids that they would have."""
+    for_class: Adjustments
+    decisions: Decisions
+    names: Names
+    rematch: Rematch
 
-    def grades_table(self, rows: Sequence[Row], lab: LoadedLab) -> str:
+    def grades_table(self, rows: Sequence[Row]) -> str:
         students = identities(self.entries, self.gradebook.people if self.gradebook else ())
-        return grades_table(rows, [task.name for task in lab.tasks], students, self.without_entry)
+        return grades_table(rows, list(self.lab.points), students, self.without_entry)
 
 
-def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry]) -> Roster:
-    gradebook = None
-    if options.gradebook:
-        _check_name(options.gradebook, out)
-        titles = (lab.declared.title, lab.name.replace("_", " "))
-        gradebook = read_gradebook(options.gradebook, options.column, titles)
+def read_roster(
+    intake: Intake,
+    files: list[Path],
+    lines: Sequence[Line],
+    store: Store,
+    changed: Collection[str] = (),
+) -> Roster:
+    """`files` hold adjustments, and `lines` are the markers'. `changed` ids have new work."""
+    lab, entries, gradebook = intake.lab, list(map(copy, intake.entries)), intake.gradebook
+    if gradebook:
+        gradebook = replace(gradebook, people=list(map(copy, gradebook.people)))
         join(gradebook, entries)
-    files = _adjustment_files(options, out)
-    adjustments = read_adjustments(files, exact(lab.max_score))
     people = gradebook.people if gradebook else []
-    absentees = [(person, _absentee(person)) for person in people if person.entry is None]
-    everyone = [*entries, *(entry for _, entry in absentees)]
-    if absentees:
+
+    def read_class() -> _Reading:
+        absentees = [(person, _absentee(person)) for person in people if person.entry is None]
         give_safe_ids([entry for _, entry in absentees], taken=[entry.id for entry in entries])
-    sections = adjustments.assigned(everyone)
+        everyone = {entry.id: entry for entry in (*entries, *(entry for _, entry in absentees))}
+        names = Names(list(everyone.values()))
+        work = partial(digest_of_work, store, everyone, changed)
+        decisions = read_decisions(lines, names, work)
+        adjustments = read_adjustments(files, lab.points, as_trees(decisions.made))
+        sections = adjustments.assigned(list(everyone.values()))
+        return _Reading(absentees, names, decisions, adjustments, sections)
+
+    absentees, names, decisions, adjustments, sections = read_class()
+    rematched = rematch(gradebook, entries, sections, adjustments)
+    if rematched.recipients:  # fewer are absent now, and their names belong to entries
+        absentees, names, decisions, adjustments, sections = read_class()
+    if adjustments.late:
+        _check_dates(adjustments.late, [*entries, *(entry for _, entry in absentees)], sections)
     for person, entry in absentees:
         own = sections.get(entry.id)
         if person.has_handed_in or (own and (own.sets_points() or own.decision == "zero")):
             person.entry = entry
-            entries = [*entries, entry]
-    if adjustments.late:
-        _check_dates(adjustments.late, everyone, sections)
+            entries.append(entry)
+    marks = read_marks(lines, lab.questions, names)
+    marks_by_id = student_marks(lab.questions, with_seen(marks, store), decisions.made)
     timed = any(entry.timing.submitted for entry in entries)
-    nothing = StudentSection()
+    nothing, dropped = StudentSection(), {name: lab.points[name] for name in adjustments.drop}
     by_id = {
-        entry.id: adjustments_for(entry, sections.get(entry.id, nothing), adjustments, timed=timed)
+        entry.id: replace(
+            adjustments_for(entry, sections.get(entry.id, nothing), adjustments, timed=timed),
+            marks=marks_by_id.get(entry.id),
+            dropped=dropped,
+            disputes=tuple(
+                matter_of(first.setting)
+                for first, *_ in decisions.disputed
+                if first.id in (entry.id, "")
+            ),
+        )
         for entry in entries
     }
     notes = []
@@ -78,30 +117,33 @@ def read_roster(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
             "The late policy found no times of handing in: only Gradescope's export and "
             "Moodle's worksheet (--gradebook) have them."
         )
-    absent = [each.name or each.number for each in people if not (each.entry or each.is_excused)]
-    rest = {entry.id: person for person, entry in absentees if not person.entry}
-    return Roster(entries, by_id, gradebook, absent, notes, files or [out / ADJUSTMENTS], rest)
-
-
-def read_gradebook(path: Path, column: str | None, titles: tuple[str, ...]) -> Gradebook:
-    platforms = WITH_UPLOADS.values()
-    sheet = read_sheet(path, lambda cells: any(each.is_header(cells) for each in platforms))
-    if sheet is None:
-        raise GraderError(
-            f"{path} is neither a Moodle grading worksheet (English or Polish, with an Identifier "
-            "column) nor a Canvas gradebook (with Student and ID columns): download it again"
+    if strays := [*marks.strays, *decisions.strays]:
+        notes.append(
+            f"Marks and decisions on students or questions that are gone: {len(strays)}. They are "
+            f"kept, but do not count. The first is {strays[0].path}, line {strays[0].number}."
         )
-    platform = next(each for each in platforms if each.is_header(list(map(folded, sheet.header))))
-    gradebook: Gradebook = platform.read_gradebook(sheet, column, titles)
-    return gradebook
+    return Roster(
+        lab=lab,
+        entries=entries,
+        adjustments=by_id,
+        gradebook=gradebook,
+        absent=[each.name or each.number for each in people if not (each.entry or each.is_excused)],
+        notes=notes,
+        adjustment_files=files,
+        without_entry={entry.id: person for person, entry in absentees if not person.entry},
+        for_class=adjustments,
+        decisions=decisions,
+        names=names,
+        rematch=rematched,
+    )
 
 
-def _check_name(gradebook: Path, out: Path) -> None:
-    """The filled copy has the same name, in the output folder."""
-    if gradebook.parent == out.resolve():
-        raise GraderError(f"the filled copy would overwrite {gradebook}: move it out of {out}")
-    if gradebook.name.lower() in (*OWN_NAMES, *map(feedback_zip, WITH_UPLOADS)):
-        raise GraderError(f"the batch writes a {gradebook.name.lower()} itself: rename {gradebook}")
+class _Reading(NamedTuple):
+    absentees: list[tuple[Person, Entry]]
+    names: Names
+    decisions: Decisions
+    adjustments: Adjustments
+    sections: dict[str, StudentSection]
 
 
 def _check_dates(policy: Policy, entries: list[Entry], sections: dict[str, StudentSection]) -> None:
@@ -124,7 +166,7 @@ def _check_dates(policy: Policy, entries: list[Entry], sections: dict[str, Stude
         )
 
 
-def _adjustment_files(options: Options, out: Path) -> list[Path]:
+def adjustment_files(options: Options, out: Path) -> list[Path]:
     """The output folder's own file always counts."""
     for path in options.adjustments:
         if not path.exists():

@@ -9,7 +9,6 @@ from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.classroom.decisions import PendingDecision, Topic, pending_decisions
 from grader.results import Outcome, Result, Status, TaskResult
 
-
 ADJUSTMENT_NAMES = {
     "waiver": "rule waived",
     "extension": "extension",

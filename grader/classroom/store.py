@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -15,8 +16,10 @@ from msgspec import DecodeError, Struct, field, msgpack
 
 from grader.classroom.cache_keys import Key
 from grader.classroom.folder import DATABASE
+from grader.classroom.intake import Intake
 from grader.classroom.options import Options
 from grader.classroom.rows import Row
+from grader.classroom.written import NOTHING_WRITTEN, Written
 from grader.errors import GraderError
 from grader.results import Result
 from grader.submission.sources import Submission
@@ -24,14 +27,31 @@ from grader.submission.sources import Submission
 Value = TypeVar("Value")
 
 FORMAT = 2
-TABLES = ("runs", "provenances", "raw_results", "published", "scores", "replaceable_cells")
+TABLES = (
+    "runs",
+    "provenances",
+    "raw_results",
+    "published",
+    "scores",
+    "replaceable_cells",
+    "intakes",
+    "first_seen",
+)
 COMMIT_SECONDS = 0.1
-LOCK_SECONDS = 1
+LOCK_SECONDS = 4
+"""Enough for the review page to finish writing."""
+
+
+class FolderInUseError(GraderError):
+    pass
 
 
 class LastRun(Struct, frozen=True):
     options: Options = Options()
     is_finished: bool = True
+    id: str = ""
+    """Tells one finished run from another."""
+    changes: tuple[str, ...] = ()
 
 
 class Provenance(Struct, frozen=True):
@@ -41,6 +61,8 @@ class Provenance(Struct, frozen=True):
     stamp: bytes
     """Tells without reading them that the files are unchanged. Empty if it cannot."""
     is_reusable: bool = True
+    attachments: tuple[str, ...] = ()
+    """The digests of the files that were copied into the output folder."""
 
 
 class RawResult(Struct, frozen=True):
@@ -50,6 +72,7 @@ class RawResult(Struct, frozen=True):
     submission: Submission
     sketch: bytes
     """Hashes of the code's runs of tokens, for finding similar submissions."""
+    written: Written = NOTHING_WRITTEN
 
 
 class Published(Struct, frozen=True):
@@ -73,13 +96,16 @@ class Table(Generic[Value]):
 
     def __init__(self, store: "Store", name: str, kind: type[Value]) -> None:
         self._store, self._name = store, name
-        self._decoder = msgpack.Decoder(kind, dec_hook=lambda _, path: Path(os.fsdecode(path)))
+        self._decoder = msgpack.Decoder(kind, dec_hook=_decoded)
 
     def get(self, id: str) -> Value | None:
         return self._read("WHERE id = ?", id).get(id)
 
     def all(self) -> dict[str, Value]:
         return self._read("")
+
+    def ids(self) -> set[str]:
+        return {id for (id,) in self._store.read(f"SELECT id FROM {self._name}")}
 
     def _read(self, condition: str, *values: str) -> dict[str, Value]:
         found = {}
@@ -89,11 +115,20 @@ class Table(Generic[Value]):
         return found
 
     def update(self, values: Mapping[str, Value]) -> None:
-        rows = ((id, msgpack.encode(value, enc_hook=os.fsencode)) for id, value in values.items())
+        rows = ((id, msgpack.encode(value, enc_hook=_encoded)) for id, value in values.items())
         self._store.write(f"REPLACE INTO {self._name} VALUES (?, ?)", rows)
 
     def remove(self, ids: Iterable[str]) -> None:
         self._store.write(f"DELETE FROM {self._name} WHERE id = ?", ((id,) for id in ids))
+
+
+def _encoded(value: Path | Fraction) -> bytes:
+    return os.fsencode(str(value))
+
+
+def _decoded(kind: type, data: bytes | None) -> object:
+    """An item's `members` are stored as None."""
+    return None if data is None else kind(os.fsdecode(data))
 
 
 class Store:
@@ -110,6 +145,27 @@ class Store:
         self.scores = Table(self, "scores", Score)
         self.replaceable_cells = Table(self, "replaceable_cells", list[str])
         """For each cell of the gradebook: the values that a run may replace."""
+        self.intakes = Table(self, "intakes", Intake)
+        self.first_seen = Table(self, "first_seen", dict[str, str])
+        """For each mark that does not say which answer it is for: the one that it first met."""
+
+    def open_to_read(self) -> Self:
+        """Without changing the file, which others may be synchronising."""
+        with self._errors():
+            address = f"{self.path.absolute().as_uri()}?mode=ro"
+            self._database = sqlite3.connect(address, timeout=0, uri=True)
+        return self
+
+    def copy_in_memory(self) -> "Store":
+        """One that holds no lock, and that several threads may use."""
+        copy = Store(self.path.parent)
+        copy._database = sqlite3.connect(":memory:", check_same_thread=False)
+        with self._open() as database:
+            # Reading first takes the lock or raises, where a backup would wait for ever.
+            database.execute("BEGIN")
+            database.execute("SELECT 1 FROM runs").fetchall()
+            database.backup(copy._database)
+        return copy
 
     def raw_result(self, id: str) -> RawResult:
         if (raw := self.raw_results.get(id)) is None:
@@ -138,16 +194,21 @@ class Store:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with self._errors():
             self._database = self._database or _connect(self.path)
             yield self._database
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", None)
             if code == sqlite3.SQLITE_BUSY:
-                problem = (
+                raise FolderInUseError(
                     f"another run is using {self.path.parent}: wait for it, or choose another --out"
-                )
-            elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                ) from None
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 problem = f"{self.path} is damaged: delete it, and everyone is graded again"
             else:
                 problem = f"{self.path} cannot be written ({error}): if the disk is full, make room"

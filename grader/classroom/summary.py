@@ -25,6 +25,10 @@ class Summary(Struct, kw_only=True):
     """The others' results were reused."""
     changes: Sequence[str] = ()
     absent: Sequence[str] = ()
+    set_aside: Sequence[Row] = ()
+    """Uploads that are not among the rows, since staff chose not to count them."""
+    dropped: Sequence[str] = ()
+    """The tasks that do not count."""
     kept: Sequence[str] = ()
     """A sentence on each grade that a person set in the gradebook, and that stays."""
     notes: Sequence[str] = ()
@@ -45,6 +49,7 @@ class Summary(Struct, kw_only=True):
         yield from listed("Need a decision", causes, self.count_waiting())
         yield from listed("Set by hand in the gradebook, and kept", self.kept)
         yield from listed("Changes since the last run", self.changes)
+        yield from listed("Set aside", [row.id for row in self.set_aside])
         yield from listed("Handed in nothing", self.absent)
         yield ""
         yield from self.notes

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from msgspec import DecodeError, Struct
@@ -38,10 +38,15 @@ class Written(Struct, frozen=True):
     answers: dict[str, list[Answer]] = {}
     """By question. There are several where files differ, and none where nothing was written."""
     attachments: tuple[Attachment, ...] = ()
+    has_unknown_files: bool = False
+    """Whether something else was handed in, which could not be read or is of no known kind."""
 
     def unread(self) -> list[Attachment]:
         """The files in which only a person can find an answer."""
         return [each for each in self.attachments if not each.has_headings]
+
+    def is_surely_blank(self, question: str) -> bool:
+        return not (self.answers.get(question) or self.unread() or self.has_unknown_files)
 
     def digest(self, question: str) -> str:
         """Changes with the answer, and with any file that may be a part of it."""
@@ -52,6 +57,9 @@ class Written(Struct, frozen=True):
             if not (texts and suffix_of(each.path) == ".ipynb")
         ]
         return short_digest(sorted(texts), sorted(files))
+
+
+NOTHING_WRITTEN = Written()
 
 
 def short_digest(*values: object) -> str:
@@ -72,7 +80,9 @@ def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
         for question, text in found.items():
             if text and all(text != each.text for each in answers.get(question, ())):
                 answers.setdefault(question, []).append(Answer(path, text))
-    return Written(answers, tuple(attachments))
+    unknown = {*upload.others} - {each.path for each in attachments}
+    is_unknown = any(path.rpartition("/")[2] not in lab.given for path in unknown)
+    return Written(answers, tuple(attachments), is_unknown or bool(upload.unreadable))
 
 
 def _answers(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
@@ -92,10 +102,6 @@ def _copy(data: bytes | None, out: OutputFolder) -> str:
     if not out.has([folder.attachment_file(digest)]):
         write_atomically(out.path(folder.attachment_file(digest)), data)
     return digest
-
-
-def copies_of(written: Written) -> Iterator[str]:
-    return (each.digest for each in written.attachments if each.digest)
 
 
 def remove_other_copies(out: OutputFolder, digests: Iterable[str]) -> None:

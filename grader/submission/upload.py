@@ -49,6 +49,7 @@ ATTACHMENTS = {
 MAX_ATTACHMENTS = 100
 MAX_ATTACHMENT_BYTES = 50 * MB
 MAX_ALL_ATTACHMENTS_BYTES = 200 * MB
+CODE_DIGEST_LETTERS = 32
 ZIP_ENTRY = b"PK\x01\x02"
 PACK_MARK = b"Written by grader pack"
 """The comment of a zip that copies the code around it. A comment is the last thing in a zip."""
@@ -84,7 +85,7 @@ class Upload(Struct, frozen=True):
         """Of the code, then of the other files. Output folders of format 1 have the first part."""
         code = _digest(self.unreadable, self.files)
         attached = {p: hashlib.sha256(data or b"").digest() for p, data in self.read_attachments()}
-        return code[:32] + _digest(self.others, self.documents | attached)[:16]
+        return code[:CODE_DIGEST_LETTERS] + _digest(self.others, self.documents | attached)[:16]
 
 
 def _digest(names: tuple[str, ...], files: dict[str, bytes]) -> str:

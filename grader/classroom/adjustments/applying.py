@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from grader.classroom.adjustments.lateness import Penalty, with_unit
 from grader.classroom.adjustments.questions import StudentMarks, question_results, review_points
-from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
-from grader.classroom.written import Written
 from grader.classroom.adjustments.reading import Adjustments, StudentSection
+from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
 from grader.classroom.platforms.entries import Entry, Flag
+from grader.classroom.written import NOTHING_WRITTEN, Written
 from grader.reports import wording
 from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result, Step
@@ -35,7 +35,7 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
     aliases: tuple[str, ...] = ()
     review_default: Fraction | None = None
-    marks: StudentMarks = StudentMarks()
+    marks: StudentMarks | None = None
     dropped: dict[str, float] = {}
     """The points of each task that was dropped."""
     disputes: tuple[str, ...] = ()
@@ -97,7 +97,7 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
 
 
 def adjusted(
-    result: Result, adjustments: StudentAdjustments, written: Written | None = None
+    result: Result, adjustments: StudentAdjustments, written: Written = NOTHING_WRITTEN
 ) -> Result:
     """The result with its final score, and a note on each adjustment."""
     notes: list[Adjustment] = []
@@ -105,7 +105,7 @@ def adjusted(
     result = with_version(result, section.version, notes)
     result = without_tasks(result, adjustments.dropped, notes)
     result = with_task_points(result, section.tasks, notes)
-    questions = question_results(adjustments.marks, written or Written())
+    questions = question_results(adjustments.marks, written) if adjustments.marks else ()
     faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
     review_max = adjustments.review_max
     maximum = exact(result.max_score) + (review_max or 0)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from grader.classroom.yaml_tree import Node
+from grader.classroom.adjustments.yaml_tree import Node
 from grader.classroom.platforms.entries import Timing
 from grader.classroom.platforms.sheets import number
 from grader.reports.wording import points

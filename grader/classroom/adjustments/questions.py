@@ -1,13 +1,16 @@
 """From the marks on a student's answers to the points for the written questions."""
 
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from grader.classroom.marks.agreeing import Agreed, Choice, agreed
+from grader.classroom.marks.decisions import CHOICE_OF_MARK, Decision
 from grader.classroom.marks.reading import Mark
 from grader.classroom.written import Written
+from grader.lab.declaration import Question
 from grader.reports.wording import exact, points
 from grader.results import MarkState, QuestionResult
 
@@ -15,14 +18,28 @@ from grader.results import MarkState, QuestionResult
 class StudentMarks(Struct, frozen=True):
     """Each of these is by question."""
 
-    maxima: dict[str, float] = {}
-    marks: dict[str, list[Mark]] = {}
+    maxima: dict[str, float]
+    marks: dict[str, list[Mark]]
     choices: dict[str, Choice] = {}
 
     def agreed(self, question: str, written: Written) -> Agreed:
         if question not in self.marks:
             return Agreed(MarkState.UNMARKED)
         return agreed(self.marks[question], written.digest(question), self.choices.get(question))
+
+
+def student_marks(
+    questions: Sequence[Question],
+    marks: dict[str, dict[str, list[Mark]]],
+    decisions: Iterable[Decision],
+) -> dict[str, StudentMarks]:
+    """For each student who has any."""
+    maxima = {question.name: question.points for question in questions}
+    found = {id: StudentMarks(maxima, own) for id, own in marks.items()}
+    for each in decisions:
+        if each.key == CHOICE_OF_MARK and each.id in found:
+            found[each.id].choices[each.subject] = Choice(each.value, each.line.row.seen)
+    return found
 
 
 class ReviewPoints(NamedTuple):
@@ -32,10 +49,9 @@ class ReviewPoints(NamedTuple):
 
 
 def question_results(marks: StudentMarks, written: Written) -> tuple[QuestionResult, ...]:
-    """Every question, once any of them has a mark or a comment."""
     return tuple(
         QuestionResult(name, state, None if given is None else float(given), maximum, comments)
-        for name, maximum in (marks.maxima.items() if marks.marks else ())
+        for name, maximum in marks.maxima.items()
         for state, given, comments in [marks.agreed(name, written)]
     )
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
-from grader.classroom.yaml_tree import Node, read_tree
+from grader.classroom.adjustments.yaml_tree import Node, read_tree
 from grader.classroom.platforms.entries import Entry, Names
 from grader.classroom.platforms.sheets import number
 from grader.reports.wording import exact, points

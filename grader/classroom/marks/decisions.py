@@ -8,7 +8,6 @@ from msgspec import Struct
 from grader.classroom.marks.files import Line
 from grader.classroom.marks.reading import standing
 from grader.classroom.platforms.entries import Names
-from grader.classroom.yaml_tree import Node
 
 CHOICE_OF_MARK = "mark"
 """`mark 3` names the marker whose mark for question 3 counts."""
@@ -46,23 +45,6 @@ class Decisions(Struct, frozen=True):
     """Where markers decided one thing in different ways, none of which counts."""
     strays: list[Line]
     """Rows that the review page wrote about students who are gone."""
-
-    def trees(self) -> list[Node]:
-        """All as one tree, or none. Each setting keeps its own file and line."""
-        top: dict[str, Node] = {}
-        for decision in self.made:
-            if decision.key == CHOICE_OF_MARK:
-                continue
-            keys = ["students", decision.id] if decision.id else []
-            *parents, last = filter(None, [*keys, decision.key, decision.subject])
-            path, number, nodes = decision.line.path, decision.line.number, top
-            for key in parents:
-                inner = nodes.setdefault(key, Node(path, number, key, {})).value
-                if isinstance(inner, str):
-                    raise decision.line.error(f"{key} takes one value: remove {decision.subject}")
-                nodes = inner
-            nodes[last] = Node(path, number, last, decision.value)
-        return [Node(first.path, first.line, "the top", top) for first in list(top.values())[:1]]
 
 
 def matter_of(setting: str) -> str:

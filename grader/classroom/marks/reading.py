@@ -55,9 +55,6 @@ class Marks(Struct, frozen=True):
     strays: list[Line]
     """Rows that the review page wrote about students or questions that are gone."""
 
-    def of(self, id: str, question: str) -> list[Mark]:
-        return self.by_student.get(id, {}).get(question, [])
-
 
 def signed(amount: Fraction) -> str:
     return f"{'-' if amount < 0 else '+'}{points(float(abs(amount)))}"
@@ -73,9 +70,21 @@ def standing(lines: Sequence[Line]) -> list[Line]:
     return [line for line in lines if not overruled or digest_of(line) not in overruled]
 
 
-def read_marks(lines: Iterable[Line], questions: Sequence[Question], names: Names) -> Marks:
-    """Leaves out decisions, which are read with the adjustments."""
+def overruling(lines: Iterable[Line]) -> str:
+    """The `replaces` of a row that overrules these."""
+    return " ".join(map(digest_of, lines))
+
+
+def question_named(name: str, questions: Sequence[Question]) -> Question | None:
+    """`3`, `Question 3`, or `3.0` as a spreadsheet may write it."""
     by_name = {folded(question.name): question for question in questions}
+    return by_name.get(folded(name)) or by_name.get(QUESTION_WORD.sub("", folded(name)))
+
+
+def read_marks(
+    lines: Iterable[Line], questions: Sequence[Question], names: Names, only: Question | None = None
+) -> Marks:
+    """Leaves out decisions, which are read with the adjustments."""
     definitions: dict[str, list[Line]] = defaultdict(list)
     rows, strays, asked = [], [], {}
     for line in lines:
@@ -83,9 +92,11 @@ def read_marks(lines: Iterable[Line], questions: Sequence[Question], names: Name
         if row.decision or not (row.points or row.comment or row.reusable):
             continue
         if row.question not in asked:
-            name = folded(row.question)
-            asked[row.question] = by_name.get(name) or by_name.get(QUESTION_WORD.sub("", name))
-        if not (question := asked[row.question]):
+            asked[row.question] = question_named(row.question, questions)
+        question = asked[row.question]
+        if only and question is not only:
+            continue
+        if not question:
             if not row.seen:
                 known = ", ".join(each.name for each in questions) or "it declares none"
                 raise line.error(f"the lab has no question {row.question[:40]!r} ({known})")

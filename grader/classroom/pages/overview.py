@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from grader.classroom.decisions import Topic
 from grader.classroom.folder import CLASS_PAGE, SIMILAR_PAGE
+from grader.classroom.intake import LabFacts, facts_of
 from grader.classroom.pages.students import similarity_page
 from grader.classroom.rows import Row, TaskRow, by_cause
 from grader.classroom.summary import Summary
@@ -20,18 +21,34 @@ from grader.reports.wording import STATUS_WORDS, points
 from grader.results import Status
 from grader.submission.sources import Submission
 
+REMARKED = (
+    *(Topic.UNMATCHED, Topic.DRAFT, Topic.LATENESS, Topic.PLATFORM),
+    *(Topic.DISPUTED_MARK, Topic.CHANGED_ANSWER),
+)
+"""The decisions that the table's remarks repeat."""
+
 
 def write_class_pages(
     summary: Summary, lab: LoadedLab, code_of: Callable[[str], Submission]
 ) -> None:
     rows = _with_distinct_names(summary.rows)
     summary.out.write(SIMILAR_PAGE, similarity_page(lab, rows, code_of))
+    summary.out.write(CLASS_PAGE, class_page(summary, facts_of(lab)))
+
+
+def class_page(
+    summary: Summary, lab: LabFacts, template: str = "class.html", **more: object
+) -> str:
+    """The review page's template extends the static one."""
+    rows = _with_distinct_names(summary.rows)
     script = (TEMPLATES / "class.js").read_text("utf-8")
-    page = render(
-        "class.html",
-        title=lab.declared.title,
-        tasks=[task.name for task in lab.tasks],
-        hints={task.name: task.hints for task in lab.tasks},
+    return render(
+        template,
+        **more,
+        title=lab.title,
+        tasks=[name for name in lab.points if name not in summary.dropped],
+        hints=lab.hints,
+        has_questions=bool(lab.questions),
         rows=rows,
         remarks=_remarks,
         summary=summary,
@@ -43,7 +60,6 @@ def write_class_pages(
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    summary.out.write(CLASS_PAGE, page)
 
 
 def _with_distinct_names(rows: Sequence[Row]) -> list[Row]:
@@ -59,9 +75,8 @@ def _remarks(row: Row) -> Iterable[str]:
     remarks = ["not graded"] if row.score is None else []
     if any(decision.topic is Topic.ZERO_RULE for decision in row.decisions):
         remarks.append(f"zero-point rule (earned {points(row.earned)})")
-    if row.is_adjusted:
-        remarks.append("adjusted")
-    remarks += [each.text for each in row.decisions if each.topic is Topic.PLATFORM]
+    remarks += row.adjustments
+    remarks += [each.text for each in row.decisions if each.topic in REMARKED]
     for task in row.tasks:
         if task.mistake:
             remarks.append(task.mistake.replace("_", " "))

@@ -100,9 +100,18 @@ MAX_NUMBERED_LINES = 5000
 """Of one file. A browser takes long to number more, so the rest is plain text."""
 
 
-def code_page(id: str, name: str, result: Result, submission: Submission) -> str:
+def code_page(
+    id: str,
+    name: str,
+    result: Result,
+    submission: Submission,
+    template: str = "code.html",
+    **more: object,
+) -> str:
+    """The review page's template extends the static one."""
     return render(
-        "code.html",
+        template,
+        **more,
         id=id,
         name=name,
         feedback=feedback_for(result),

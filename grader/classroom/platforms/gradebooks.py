@@ -147,7 +147,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         named = (by_alias.get(alias) for alias in sorted(_names(person)) if uses[alias] == 1)
         person.entry = own or teams.get(person.team) or next(filter(None, named), None)
         if person.entry:
-            _copy_details(person.entry, person, is_team=person.entry.id in team_ids)
+            copy_details(person.entry, person, is_team=person.entry.id in team_ids)
     joined = {person.entry.id for person in people if person.entry}
     if not joined:
         raise GraderError(
@@ -177,7 +177,7 @@ def _unique_aliases(entries: Sequence[Entry]) -> dict[str, Entry]:
     return {alias: each[0] for alias, each in found.items() if len(each) == 1}
 
 
-def _copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
+def copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
     if entry.platform and person.timing and not entry.timing.submitted:
         entry.timing = person.timing
     if not is_team:
