@@ -34,6 +34,7 @@ STAFF_LIBRARIES = (
     *("inflate64", "py7zr"),  # Deflate64 zips and 7z archives
     *("latex2mathml", "markdown-it-py", "mdit-py-plugins"),  # handouts
     *("pyyaml", "tqdm", "tzdata"),  # classes and platforms
+    *("filelock", "flask", "mammoth", "nh3", "pypdfium2", "waitress"),  # the review page
 )
 
 

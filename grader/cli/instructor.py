@@ -101,6 +101,27 @@ def term(folders: tuple[Path, ...], out: Path, policy: Path | None) -> None:
 
 
 @click.command()
+@click.argument("out", metavar="DIR", type=common.PATH)
+@click.option("--marker", metavar="NAME", default="", help="Your name. Otherwise the page asks.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option(
+    "--marks-only", is_flag=True, help="Write nothing but your marks, as in a synchronised copy."
+)
+def review(out: Path, no_browser: bool, **options: Any) -> None:
+    """Mark written answers and settle a graded class, in the browser."""
+    from grader.classroom.review.server import serve
+
+    def started(link: str, link_for_one_use: str) -> None:
+        click.echo(f"Open {link}\nKeep the link to yourself. Ctrl-C stops the server.")
+        if not no_browser:
+            click.launch(link_for_one_use)
+
+    if problem := serve(out, started=started, **options):
+        raise GraderError(f"the marks are saved, but the grades are not up to date: {problem}")
+
+
+@click.command()
 @click.argument("file", type=common.PATH)
 @common.staff
 @common.html_file
@@ -210,4 +231,4 @@ def export(
     )
 
 
-COMMANDS = [kit, grade, grade_with_pytest, batch, term, report, export, demo]
+COMMANDS = [kit, grade, grade_with_pytest, batch, review, term, report, export, demo]
