@@ -14,7 +14,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from grader.backends.python.program import python_program
-from grader.classroom import checks, folder, publishing
+from grader.classroom import attempts, checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.cache_keys import Key, current_keys
 from grader.classroom.folder import OutputFolder
@@ -27,6 +27,7 @@ from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.roster import Roster, adjustment_files, read_roster
+from grader.classroom.similarity.outsiders import earlier_classes
 from grader.classroom.similarity.sketching import sketch
 from grader.classroom.store import FORMAT, LastRun, Provenance, RawResult, Score, Store
 from grader.classroom.summary import ClassResults, Summary, changes
@@ -36,7 +37,6 @@ from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
 from grader.pipeline.parallel import core_count, parallel_map
 from grader.pipeline.pipeline import Pipeline, Settings
-from grader.results import Hold
 from grader.submission.sources import read_submission
 
 
@@ -74,7 +74,7 @@ def grade_class(
             lab=lab_name,
             level="none" if unconfined else "full",
             python=options.python,
-            secret=(path, out_path),
+            secret=(path, out_path, *options.compare_with),
         )
         pool = stack.enter_context(closing(PipelinePool(settings, jobs)))
         lab = pool.first.lab_for()
@@ -84,9 +84,11 @@ def grade_class(
         intake = read_intake(options, out_path, lab, entries)
         files, lines = adjustment_files(options, out_path), MarksFolder(out_path).lines()
         roster = read_roster(intake, files, lines, store, {entry.id for entry in changed})
+        outsiders = list(earlier_classes(options.compare_with, path, stack))
 
         # Find who is to be graded, and whose files are to be written.
         keys = current_keys(lab, pool.first.sandbox.python, settings.level)
+        attempts.update(store, roster, changed, keys, pool.first, fresh=fresh)
         stale = {entry.id for entry in (roster.entries if fresh else changed)}
         to_grade = [
             entry
@@ -116,6 +118,7 @@ def grade_class(
                 progress(done, len(to_publish))
 
         summary = publishing.summary_of(out, roster, rows)
+        summary.earlier_classes = outsiders
         summary.graded = len({entry.id for entry in to_grade} - roster.rematch.set_aside)
         summary.notes = [*notes, *summary.notes, *_notes(store, options, roster, keys)]
         scores = _new_scores(store, summary, roster)
@@ -132,6 +135,7 @@ def grade_class(
         store.runs.update(
             {"last": LastRun(options, id=uuid4().hex, changes=tuple(summary.changes))}
         )
+        attempts.record_latest(store, roster)
         store.commit()
         return ClassResults(summary)
 
@@ -147,7 +151,7 @@ def _is_current(entry: Entry, provenance: Provenance | None, keys: Sequence[Key]
     """Whether the stored result can be reused, given that the entry's files are unchanged."""
     if provenance is None or (not entry.items and _has_changed(entry, provenance)):
         return False
-    return provenance.is_reusable and replace(provenance.key, submission="") in keys
+    return provenance.is_current(keys)
 
 
 def _remove_outdated(
@@ -160,6 +164,7 @@ def _remove_outdated(
         out.remove(folder.files_about(id))
     for table in (store.published, store.provenances, store.raw_results):
         table.remove(gone)
+    attempts.forget(store, gone)
     out.remove(map(folder.feedback_zip, WITH_UPLOADS))
     if last.options.gradebook and last.options.gradebook != options.gradebook:
         out.remove([last.options.gradebook.name])
@@ -173,11 +178,11 @@ def _grade(
     submission = read_submission(upload)
     result = pipeline.grade(submission)
     written = read_written(upload, pipeline.lab_for().declared, out)
-    provenance = Provenance(
+    provenance = Provenance.of(
+        result,
         replace(key, submission=upload.digest()),
         # A file that could not be read may be readable next time, with the same stamp.
         b"" if upload.unreadable else stamp,
-        is_reusable=result.outcome != "grader_error" and result.hold is not Hold.BUSY_MACHINE,
         attachments=tuple(each.digest for each in written.attachments),
     )
     code_sketch = sketch(submission.sources.values()).tobytes()

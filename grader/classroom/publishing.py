@@ -2,9 +2,11 @@
 
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 
 from grader.classroom import folder
 from grader.classroom.adjustments.applying import StudentAdjustments, adjusted
+from grader.classroom.adjustments.best_attempt import best_attempt
 from grader.classroom.folder import OutputFolder
 from grader.classroom.options import Options
 from grader.classroom.pages.students import code_page
@@ -14,7 +16,8 @@ from grader.classroom.rows import Row, row_of
 from grader.classroom.store import Published, RawResult, Store
 from grader.classroom.summary import Summary
 from grader.reports.html import report_page
-from grader.results import redacted, to_json
+from grader.results import Result, redacted, to_json
+from grader.submission.sources import Submission
 
 
 def reusable_rows(
@@ -38,14 +41,20 @@ def files_to_write(ids: Iterable[str], roster: Roster, options: Options) -> Iter
     yield from (name for id in ids for name in folder.files_about(id))
 
 
+def final_result(raw: RawResult, adjustments: StudentAdjustments) -> tuple[Result, Submission]:
+    """And the code that earned it. Marks are always for the latest answers."""
+    adjust = partial(adjusted, written=raw.written)
+    return best_attempt(raw.result, raw.submission, adjustments, adjust)
+
+
 def write_student(
     store: Store, out: OutputFolder, id: str, raw: RawResult, adjustments: StudentAdjustments
 ) -> Row:
     """Writes the student's redacted report, and for staff the whole record and the code."""
-    result = adjusted(raw.result, adjustments, raw.written)
+    result, submission = final_result(raw, adjustments)
     out.write(folder.report_file(id), report_page(redacted(result)))
     out.write(folder.result_file(id), to_json(result))
-    out.write(folder.code_file(id), code_page(id, adjustments.name, result, raw.submission))
+    out.write(folder.code_file(id), code_page(id, adjustments.name, result, submission))
     row = row_of(id, result, adjustments, raw.sketch)
     store.published.update({id: Published(adjustments.digest(), row)})
     return row
@@ -58,7 +67,7 @@ def summary_of(out: OutputFolder, roster: Roster, rows: Mapping[str, Row]) -> Su
         rows=[rows[id] for id in sorted(rows) if id not in set_aside],
         set_aside=[rows[id] for id in sorted(rows) if id in set_aside],
         absent=roster.absent,
-        dropped=roster.for_class.drop,
+        dropped=roster.policy.drop,
         notes=roster.notes,
         adjustment_files=roster.adjustment_files or [out.root / folder.ADJUSTMENTS],
     )

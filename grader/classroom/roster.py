@@ -23,6 +23,7 @@ from grader.classroom.marks.files import Line
 from grader.classroom.marks.reading import read_marks
 from grader.classroom.matching import Rematch, rematch
 from grader.classroom.options import Options
+from grader.classroom.platforms.checkouts import add_commit_times
 from grader.classroom.platforms.entries import Entry, Names, give_safe_ids
 from grader.classroom.platforms.gradebooks import Gradebook, Person, join
 from grader.classroom.rows import Row
@@ -48,7 +49,7 @@ class Roster(Struct, frozen=True, kw_only=True):
     adjustment_files: list[Path]
     without_entry: dict[str, Person]
     """The rest of the gradebook, by the ids that they would have."""
-    for_class: Adjustments
+    policy: Adjustments
     decisions: Decisions
     names: Names
     rematch: Rematch
@@ -88,6 +89,10 @@ def read_roster(
     if rematched.recipients:  # fewer are absent now, and their names belong to entries
         absentees, names, decisions, adjustments, sections = read_class()
     if adjustments.late:
+        add_commit_times(entries)
+        for taken_in, entry in zip(intake.entries, entries, strict=True):
+            if not entry.platform:  # stored with the intake, since a review has no checkouts
+                taken_in.timing = entry.timing
         _check_dates(adjustments.late, [*entries, *(entry for _, entry in absentees)], sections)
     for person, entry in absentees:
         own = sections.get(entry.id)
@@ -114,8 +119,8 @@ def read_roster(
     notes = []
     if adjustments.late and not timed:
         notes.append(
-            "The late policy found no times of handing in: only Gradescope's export and "
-            "Moodle's worksheet (--gradebook) have them."
+            "The late policy found no times of handing in: only Gradescope's export, Moodle's "
+            "worksheet (--gradebook) and unpacked git checkouts (if git is installed) have them."
         )
     if strays := [*marks.strays, *decisions.strays]:
         notes.append(
@@ -131,7 +136,7 @@ def read_roster(
         notes=notes,
         adjustment_files=files,
         without_entry={entry.id: person for person, entry in absentees if not person.entry},
-        for_class=adjustments,
+        policy=adjustments,
         decisions=decisions,
         names=names,
         rematch=rematched,

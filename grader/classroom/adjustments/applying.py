@@ -16,6 +16,7 @@ from grader.classroom.written import NOTHING_WRITTEN, Written
 from grader.reports import wording
 from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result, Step
+from grader.submission.sources import Submission
 
 TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
@@ -24,6 +25,8 @@ AWAITS_REVIEW = "the points for the review questions are still to be given"
 class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
+    earlier: tuple["EarlierAttempt", ...] = ()
+    """Only where the best attempt counts."""
     name: str
     section: StudentSection
     class_comment: str | None
@@ -43,6 +46,12 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
 
     def digest(self) -> bytes:
         return hashlib.sha256(repr(self).encode()).digest()[:12]
+
+
+class EarlierAttempt(Struct, frozen=True):
+    result: Result
+    submission: Submission
+    adjustments: StudentAdjustments
 
 
 def adjustments_for(

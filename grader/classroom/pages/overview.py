@@ -10,9 +10,9 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from grader.classroom.decisions import Topic
-from grader.classroom.folder import CLASS_PAGE, SIMILAR_PAGE
+from grader.classroom.folder import CLASS_PAGE
 from grader.classroom.intake import LabFacts, facts_of
-from grader.classroom.pages.students import similarity_page
+from grader.classroom.pages.similar import write_similar_page
 from grader.classroom.rows import Row, TaskRow, by_cause
 from grader.classroom.summary import Summary
 from grader.lab.loaded import LoadedLab
@@ -32,7 +32,7 @@ def write_class_pages(
     summary: Summary, lab: LoadedLab, code_of: Callable[[str], Submission]
 ) -> None:
     rows = _with_distinct_names(summary.rows)
-    summary.out.write(SIMILAR_PAGE, similarity_page(lab, rows, code_of))
+    write_similar_page(summary, lab, rows, code_of)
     summary.out.write(CLASS_PAGE, class_page(summary, facts_of(lab)))
 
 

@@ -11,6 +11,7 @@ from grader.classroom.marks.decisions import matter_of
 from grader.classroom.marks.files import Entered
 from grader.classroom.pages.overview import class_page
 from grader.classroom.pages.students import code_page
+from grader.classroom.publishing import final_result
 from grader.classroom.review.attachments import pictures_of
 from grader.classroom.review.deciding import decide, likely_rows
 from grader.classroom.review.state import key_of
@@ -54,18 +55,15 @@ def student(id: str) -> str:
     visit = current_visit()
     now = visit.review.current()
     entry, roster = now.entries.get(id) or abort(404), now.roster
-    raw, result, adjustments = (
-        now.graded.raw_result(entry),
-        now.result(entry),
-        roster.adjustments[id],
-    )
+    raw, adjustments = now.graded.raw_result(entry), roster.adjustments[id]
+    result, submission = final_result(raw, adjustments)
     summary, people = visit.review.summary(now), roster.gradebook.people if roster.gradebook else []
     is_counted = id not in roster.rematch.set_aside
     return code_page(
         id,
         entry.name,
         result,
-        raw.submission,
+        submission,
         "review/student.html",
         **visit.values(),
         now=now,

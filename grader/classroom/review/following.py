@@ -2,7 +2,7 @@
 
 import threading
 
-from grader.classroom import folder, publishing
+from grader.classroom import attempts, folder, publishing
 from grader.classroom.folder import OutputFolder
 from grader.classroom.pages.overview import class_page
 from grader.classroom.platforms import WITH_UPLOADS
@@ -74,5 +74,6 @@ def publish(now: Snapshot, out: OutputFolder) -> Summary:
         publishing.write_class_files(store, summary, roster, run.options)
         out.remove({*map(folder.feedback_zip, WITH_UPLOADS)} - {*summary.files.values()})
         out.write(folder.CLASS_PAGE, class_page(summary, roster.lab))
+        attempts.record_latest(store, roster)
         store.commit()
         return summary

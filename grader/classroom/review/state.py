@@ -7,11 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from grader.classroom.adjustments.applying import adjusted
+from grader.classroom import attempts
+from grader.classroom.adjustments.reading import Attempts
 from grader.classroom.folder import ADJUSTMENTS, DATABASE, OutputFolder
 from grader.classroom.marks.files import Entered, Line, MarksFolder, stamp_of
 from grader.classroom.platforms.entries import Entry
-from grader.classroom.publishing import summary_of
+from grader.classroom.publishing import final_result, summary_of
 from grader.classroom.review.graded import GradedClass, read_graded_class
 from grader.classroom.roster import Roster, adjustment_files, read_roster
 from grader.classroom.rows import Row, row_of
@@ -32,8 +33,7 @@ class Snapshot:
         """By key. Their order is that of marking, and tells nothing about the names."""
 
     def result(self, entry: Entry) -> Result:
-        raw = self.graded.raw_result(entry)
-        return adjusted(raw.result, self.roster.adjustments[entry.id], raw.written)
+        return final_result(self.graded.raw_result(entry), self.roster.adjustments[entry.id])[0]
 
     def counted_ids(self) -> list[str]:
         return [id for id in self.ids.values() if id not in self.roster.rematch.set_aside]
@@ -89,7 +89,10 @@ class Review:
 
     def roster_with(self, graded: GradedClass, lines: Sequence[Line]) -> Roster:
         files = adjustment_files(graded.run.options, self.out)
-        return read_roster(graded.intake, files, lines, graded.store)
+        roster = read_roster(graded.intake, files, lines, graded.store)
+        if roster.policy.attempts is Attempts.BEST:
+            attempts.add_earlier(graded.store, roster)
+        return roster
 
     def summary(self, now: Snapshot) -> Summary:
         rows = {}

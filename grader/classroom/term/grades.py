@@ -1,7 +1,6 @@
 """Reading the grades of one output folder, a record for each person."""
 
 import os
-import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import zip_longest
@@ -14,12 +13,11 @@ from msgspec import Struct
 from grader.classroom.folder import ADJUSTMENTS, GRADES
 from grader.classroom.grades_file import FIRST_COLUMNS, LAST_COLUMNS, LIST_MARK, Absence
 from grader.classroom.platforms.entries import Identity
-from grader.classroom.platforms.sheets import Sheet, folded, number, read_sheet
+from grader.classroom.platforms.sheets import Sheet, folded, from_text, number, read_sheet
 from grader.errors import GraderError
 from grader.results import Outcome
 
 OUTCOMES = (*get_args(Outcome), *Absence)
-FORMULA_GUARD = re.compile(r"""(^|;)'(?=[\s"]*[=+\-@])""")
 
 
 class Record(Struct, frozen=True, gc=False):
@@ -69,9 +67,10 @@ def read_folder(path: Path) -> Folder:
     }
     columns = {title: place for place, title in enumerate(FIRST_COLUMNS)} | last
     name = normalize("NFC", Path(os.path.abspath(path)).name)  # noqa: PTH100
-    records, lines = [], dict[str, int]()
+    records: list[Record] = []
+    lines: dict[str, int] = {}
     for line, row in sheet.rows.items():
-        cells = {title: FORMULA_GUARD.sub(r"\1", row[at]).strip() for title, at in columns.items()}
+        cells = {title: from_text(row[at]).strip() for title, at in columns.items()}
         if (first := lines.setdefault(cells["id"], line)) != line:
             raise sheet.error(line, f"it repeats the id of line {first}: remove one")
         records += _records(name, cells, sheet, line)
