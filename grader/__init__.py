@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from grader.api import Grader, batch, check, grade, render_html, term
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
+    from grader.student.rerunning import case
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Result",
     "TaskResult",
     "batch",
+    "case",
     "check",
     "grade",
     "render_html",
@@ -36,6 +38,7 @@ __all__ = [
 ]
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}
+_HOMES["case"] = "student.rerunning"
 
 
 def __getattr__(name: str) -> object:

@@ -15,11 +15,12 @@ from grader.backends.python.editor import PythonEditor
 from grader.backends.python.errors import KNOWN_ERRORS
 from grader.backends.python.holds import Surroundings, hold_reason_for
 from grader.backends.python.imports import import_plan
-from grader.backends.python.program import python_program
+from grader.backends.python.program import SERVICE, python_program
 from grader.backends.python.worker import protocol
 from grader.backends.python.worker.protocol import Error, File, Form, Place, StandIn
 from grader.backends.rules import breach
 from grader.backends.session import CannotGradeError, explained, frame_at, out_of_memory, stopped
+from grader.judge.notation import PYTHON
 from grader.judge.runs import Raised, Run
 from grader.lab.loaded import Calls, LoadedLab
 from grader.lab.reference import stand_in_source
@@ -45,6 +46,9 @@ LIBRARY_CRASH = HoldReason(
 
 
 class PythonSession:
+    notation = PYTHON
+    service = SERVICE
+
     def __init__(self, submission: Submission, lab: LoadedLab, sandbox: Sandbox) -> None:
         self.notes: list[str] = []
         self.versions: dict[str, str] = {}
@@ -158,7 +162,9 @@ class PythonSession:
         libraries = [name for task in self._lab.tasks for name in task.public.frozen.libraries]
         has_variables = any(task.is_variable for task in self._lab.tasks)
         program = python_program(texts, libraries, has_variables=has_variables)
-        self._worker = self._sandbox.start(program, self._lab.memory_mb << 20)
+        self._worker = self._sandbox.start(
+            program._replace(service=self.service), self._lab.memory_mb << 20
+        )
         self._has_files = self._is_prepared = self._is_loaded = False
         return self._worker
 
@@ -238,7 +244,7 @@ class PythonSession:
         is_private = any(each.declared.run and not each.is_variable for each in replaced)
         has_crashed = any(isinstance(r, Raised) and r.status == "error" for r in results)
         fits = not reply.bypassed_stand_in and not (is_private and has_crashed)
-        return Run(results, reply.outputs, reply.changes_arguments, stand_in_fits=fits)
+        return Run(results, reply.outputs, reply.changed_arguments, stand_in_fits=fits)
 
     def _definition_of(self, task: str) -> list[Place]:
         location = self._plan.locations[task]
