@@ -104,6 +104,14 @@ class GroupResult(Struct, frozen=True):
     max_score: float
 
 
+class LostGroup(Struct, frozen=True):
+    """A group that cost points, with one of its failing cases."""
+
+    name: str
+    is_hidden: bool
+    failure: Failure
+
+
 class StaffNotes(Struct, frozen=True):
     """What students must not see."""
 
@@ -112,6 +120,7 @@ class StaffNotes(Struct, frozen=True):
     """Equal for two submissions whose wrong answers to the task are the same."""
     edit: str | None = None
     """The change at the task's `location` that makes every public case pass."""
+    lost_groups: tuple[LostGroup, ...] = ()
 
 
 class TaskResult(Struct, frozen=True):

@@ -1,11 +1,14 @@
 """Sample submissions, made from a lab's right solutions and known mistakes."""
 
 import ast
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.lab.course import LabFolders
+from grader.lab.declaration import Question
 from grader.lab.fixtures import read_fixture
+from grader.submission.answers import model_answers
 from grader.syntax import needed_by, unannotated
 
 Files = dict[str, str]
@@ -89,3 +92,13 @@ def sample_class(folders: LabFolders, mistakes: int) -> dict[str, Files]:
     for name, _, source in known[:: max(1, len(known) // mistakes)]:
         students[f"wrong_{name}"] = {"content.py": f"{module}\n\n{source}"}
     return students
+
+
+def sample_answers(folders: LabFolders, questions: Sequence[Question], student: int) -> str:
+    """An `answers.md`. Each answer is the first few sentences of the model answer, or none."""
+    models, parts = model_answers(folders, questions), []
+    for number, question in enumerate(questions):
+        sentences = re.split(r"(?<=[.?!])\s+(?=[A-Z])", models.get(question.name, ""))
+        answer = " ".join(sentences[: (student + number + 2) % 5])
+        parts.append(f"{question.blank_answer()}{answer}\n")
+    return "\n".join(parts)

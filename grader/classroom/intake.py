@@ -12,10 +12,9 @@ from grader.classroom.platforms.entries import Entry, Item
 from grader.classroom.platforms.gradebooks import Gradebook
 from grader.classroom.platforms.sheets import folded, read_sheet
 from grader.errors import GraderError
-from grader.files import decode
 from grader.lab.declaration import Question
 from grader.lab.loaded import LoadedLab
-from grader.submission.answers import answers_in_text
+from grader.submission.answers import model_answers
 
 
 class LabFacts(Struct, frozen=True):
@@ -55,15 +54,13 @@ def read_intake(options: Options, out: Path, lab: LoadedLab, entries: list[Entry
 
 
 def facts_of(lab: LoadedLab) -> LabFacts:
-    questions, file = tuple(lab.declared.questions), lab.folders.fixtures / "answers.md"
-    text = decode(file.read_bytes()) if questions and file.is_file() else ""
     return LabFacts(
         lab.name,
         lab.declared.title,
         points={task.name: float(task.declared.points) for task in lab.tasks},
         hints={task.name: dict(task.hints) for task in lab.tasks},
-        questions=questions,
-        model_answers=answers_in_text(text, questions, by_number=True),
+        questions=tuple(lab.declared.questions),
+        model_answers=model_answers(lab.folders, lab.declared.questions),
         given=(*lab.declared.given, *lab.declared.aliases),
     )
 

@@ -1,6 +1,7 @@
 """Commands for instructors."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -145,7 +146,7 @@ def report(file: Path, html_file: Path | None, staff: bool) -> None:
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
     """Grade a sample class and say where the reports are."""
-    from grader.authoring.samples import sample_class
+    from grader.authoring.samples import sample_answers, sample_class
     from grader.classroom.folder import OutputFolder
     from grader.lab.reading import read_declaration
     from grader.sandbox.confinement import CannotConfineError
@@ -154,6 +155,9 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
     folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)
     students = OutputFolder(out / "class" / folders.name)
     sample = sample_class(folders, mistakes=8)
+    if questions := read_declaration(folders).questions:
+        for number, own in enumerate(sample.values()):
+            own["answers.md"] = sample_answers(folders, questions, number)
     files = {f"{name}/{file}": text for name in sample for file, text in sample[name].items()}
     students.require_ours(name for name in files if not _holds(students.path(name), files[name]))
     for name, text in files.items():
@@ -165,9 +169,12 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
         "course": found.root,
     }
     try:
-        return int(context.invoke(batch, **options))
+        status = int(context.invoke(batch, **options))
     except CannotConfineError:  # the sample class is the course's own code
-        return int(context.invoke(batch, **options, unconfined=True))
+        status = int(context.invoke(batch, **options, unconfined=True))
+    click.echo("\nTo mark the written answers and settle the decisions in your browser:")
+    click.echo(f"  grader review {shlex.quote(str(out / folders.name))}")
+    return status
 
 
 def _holds(path: Path, text: str) -> bool:

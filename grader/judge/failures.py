@@ -61,8 +61,9 @@ def failure_of(
     run: Run,
     verdicts: Sequence[Verdict],
     notation: Notation,
+    index: int | None = None,
 ) -> Failure:
-    index = case_to_show(run, verdicts)
+    index = case_to_show(run, verdicts) if index is None else index
     case, value, mismatch = verdicts[index].case, verdicts[index].value, verdicts[index].mismatch
     assert mismatch is not None
     arguments = plain_arguments(parameters, case)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from grader.backends.session import Session
+from grader.judge.lost_groups import with_lost_groups
 from grader.judge.scoring import Attempt, scored
 from grader.judge.wording import joined
 from grader.lab.author_code import importable
@@ -37,7 +38,9 @@ class CourseTaskRunner(TaskRunner):
 
     def result(self, attempt: Attempt) -> TaskResult:
         self._settle(attempt)
-        return self._results[attempt.task.name]
+        task, notation = attempt.task, self.session.notation
+        result, counted = self._results[task.name], self.counted[task.name]
+        return with_lost_groups(result, attempt, counted, task.parameters(self.interface), notation)
 
     def _settle(self, attempt: Attempt) -> None:
         """Finds the task's result, after those of the tasks that it builds on."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from grader.reports.evidence import Evidence, Excerpt, Line, evidence_of, excerpt_of, how_to_rerun
 from grader.reports.figures import FigureFeedback, figure_of
 from grader.reports.wording import OUTCOME_WORDS, STATUS_WORDS, points, sentence
-from grader.results import Result, Status, TaskResult
+from grader.results import QuestionResult, Result, Status, Step, TaskResult
 from grader.syntax import reachable
 
 NOT_A_ZERO = "This is not a zero: the instructor decides."
@@ -71,6 +71,8 @@ class Feedback(NamedTuple):
     """The failing tasks: first those with a fault to look at, last those not begun."""
     praise: str | None
     adjustments: list[str]
+    steps: Sequence[Step]
+    questions: Sequence[QuestionResult]
     tasks: list[TaskFeedback]
     notes: list[str]
     environment: str
@@ -106,6 +108,8 @@ def feedback_for(result: Result) -> Feedback:
         to_fix=sorted(failing, key=lambda t: (t.status == "blocked", t.status == "missing")),
         praise=praise if tasks and not failing and result.full_marks else None,
         adjustments=[adjustment.text for adjustment in result.adjustments],
+        steps=result.steps,
+        questions=result.questions,
         tasks=tasks,
         notes=list(result.notes),
         environment=", ".join(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from grader.files import decode
+from grader.lab.course import LabFolders
 from grader.lab.declaration import Question
 from grader.notebooks import Cell, tidied
 
@@ -25,6 +27,12 @@ def answers_in_text(
     if by_number and len(sections) == 1:
         sections = list(_sections(text, questions, ""))
     return _joined(sections)
+
+
+def model_answers(folders: LabFolders, questions: Sequence[Question]) -> dict[str, str]:
+    file = folders.fixtures / "answers.md"
+    text = decode(file.read_bytes()) if questions and file.is_file() else ""
+    return answers_in_text(text, questions, by_number=True)
 
 
 def answers_in_cells(cells: Sequence[Cell], questions: Sequence[Question]) -> dict[str, str]:

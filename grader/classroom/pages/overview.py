@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
+from unicodedata import combining, normalize
 
 from markupsafe import Markup
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from grader.reports.wording import STATUS_WORDS, points
 from grader.results import Status
 from grader.submission.sources import Submission
 
+STROKED = str.maketrans("łøđ", "lod")
 REMARKED = (
     *(Topic.UNMATCHED, Topic.DRAFT, Topic.LATENESS, Topic.PLATFORM),
     *(Topic.DISPUTED_MARK, Topic.CHANGED_ANSWER),
@@ -49,7 +51,7 @@ def class_page(
         tasks=[name for name in lab.points if name not in summary.dropped],
         hints=lab.hints,
         has_questions=bool(lab.questions),
-        rows=rows,
+        rows=sorted(rows, key=lambda row: _alphabetical(row.name)),
         remarks=_remarks,
         summary=summary,
         causes=by_cause(rows),
@@ -68,6 +70,12 @@ def _with_distinct_names(rows: Sequence[Row]) -> list[Row]:
     return [
         replace(row, name=f"{row.name} ({row.id})") if names[row.name] > 1 else row for row in rows
     ]
+
+
+def _alphabetical(name: str) -> tuple[str, str]:
+    """Ż goes with Z, and Ł, which Unicode does not take apart, with L."""
+    letters = normalize("NFKD", name.casefold().translate(STROKED))
+    return "".join(letter for letter in letters if not combining(letter)), name
 
 
 def _remarks(row: Row) -> Iterable[str]:

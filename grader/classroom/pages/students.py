@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from grader.reports.evidence import evidence_of
 from grader.reports.feedback import feedback_for
 from grader.reports.html import render
 from grader.results import Result
@@ -31,6 +32,7 @@ def code_page(
     result: Result,
     submission: Submission,
     template: str = "code.html",
+    /,
     **more: object,
 ) -> str:
     """The review page's template extends the static one."""
@@ -40,6 +42,11 @@ def code_page(
         id=id,
         name=name,
         feedback=feedback_for(result),
+        lost_groups={
+            task.name: [(each, evidence_of(each.failure)) for each in task.staff.lost_groups]
+            for task in result.tasks
+            if task.staff and task.score < task.max_score
+        },
         parts=parts_of(list(submission.sources.values())),
         numbered=MAX_NUMBERED_LINES,
         unreadable=submission.unreadable,

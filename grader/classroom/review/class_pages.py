@@ -6,6 +6,7 @@ from werkzeug.wrappers import Response
 from grader.classroom import folder
 from grader.classroom.decisions import PendingDecision, Topic, pending_decisions
 from grader.classroom.folder import OutputFolder
+from grader.classroom.intake import LabFacts
 from grader.classroom.marks.agreeing import digest_of_marks
 from grader.classroom.marks.decisions import matter_of
 from grader.classroom.marks.files import Entered
@@ -16,7 +17,7 @@ from grader.classroom.review.attachments import pictures_of
 from grader.classroom.review.deciding import decide, likely_rows
 from grader.classroom.review.state import key_of
 from grader.classroom.review.visit import current_visit
-from grader.classroom.rows import by_cause
+from grader.classroom.rows import Row, by_cause
 from grader.classroom.summary import Summary
 from grader.errors import GraderError
 from grader.reports.html import report_page
@@ -58,6 +59,9 @@ def student(id: str) -> str:
     raw, adjustments = now.graded.raw_result(entry), roster.adjustments[id]
     result, submission = final_result(raw, adjustments)
     summary, people = visit.review.summary(now), roster.gradebook.people if roster.gradebook else []
+    waiting = [row.id for row in _waiting(summary, roster.lab)]
+    start = waiting.index(id) if id in waiting else -1
+    others = waiting[start + 1 :] + waiting[: max(start, 0)]
     is_counted = id not in roster.rematch.set_aside
     return code_page(
         id,
@@ -75,7 +79,7 @@ def student(id: str) -> str:
         pictures=pictures_of(raw.written, visit.url("files", key_of(id))),
         pending=list(pending_decisions(result, adjustments)) if is_counted else [],
         sharing={cause: len(rows) for cause, rows in by_cause(summary.rows)},
-        following=next((each for each in _waiting(summary) if each != id), None),
+        following=next(iter(others), None),
         rows={row.id: row for row in (*summary.rows, *summary.set_aside)},
         people=people,
         likely_rows=likely_rows,
@@ -84,18 +88,24 @@ def student(id: str) -> str:
     )
 
 
-def _waiting(summary: Summary) -> list[str]:
+def _waiting(summary: Summary, lab: LabFacts) -> list[Row]:
     """The most urgent first. Answers that only wait for a mark have a page of their own."""
-    causes = by_cause(summary.rows)
-    return [row.id for cause, rows in causes if cause.topic is not Topic.REVIEW for row in rows]
+    found = {
+        row.id: row
+        for cause, rows in by_cause(summary.rows)
+        if cause.topic is not Topic.REVIEW or not lab.questions
+        for row in rows
+    }
+    return list(found.values())
 
 
 @pages.get("/decisions")
 def decisions() -> str:
     visit = current_visit()
     now = visit.review.current()
-    waiting = list(dict.fromkeys(_waiting(visit.review.summary(now))))
-    return visit.page("decisions.html", now=now, waiting=waiting)
+    summary = visit.review.summary(now)
+    waiting = _waiting(summary, now.roster.lab)
+    return visit.page("decisions.html", now=now, summary=summary, waiting=waiting)
 
 
 @pages.post("/decisions")

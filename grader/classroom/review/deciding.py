@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from grader.classroom.marks.decisions import by_matter, matter_of
+from grader.classroom.marks.decisions import Decision, by_matter, matter_of
 from grader.classroom.marks.files import Entered
 from grader.classroom.marks.reading import overruling
 from grader.classroom.platforms.entries import Entry
@@ -17,6 +17,32 @@ from grader.classroom.review.state import Review, Snapshot
 from grader.classroom.seen import digest_of_work
 
 LIKELY_ROWS = 3
+WORDS = {
+    "decision accept": "Accepted what the code earned",
+    "decision zero": "Gave the code 0",
+    "waive yes": "Waived the zero-point rule",
+    "uphold zero_rule yes": "Upheld the zero-point rule",
+    "uphold timeout yes": "Upheld the points lost to the time limit",
+    "uphold draft yes": "Accepted the draft",
+    "uphold unmatched yes": "Kept the grade outside the gradebook",
+    "uphold platform yes": "Left it as the platform has it",
+    "set_aside yes": "Set the upload aside",
+    "late_days 0": "Counted it as on time",
+    "late_days": "Set the days late to {value}",
+    "extension": "Extended the deadline: {value}",
+    "code": "Set the code's points to {value}",
+    "review": "Set the questions' points to {value}",
+    "score": "Set the grade to {value}",
+    "tasks": "Set the points of {subject} to {value}",
+    "version": "Chose version {value} of the code",
+    "gradebook_row": "Matched the upload to {person}",
+    "partners": "Named {person} as a partner",
+    "mark": "Kept the mark of {value} for question {subject}",
+    "comment": "Commented: {value}",
+    "review_max": "Set the points for the written questions to {value}",
+    "drop": "Dropped {subject}",
+}
+"""For a whole decision, or else for its key."""
 
 
 def decide(
@@ -50,3 +76,15 @@ def likely_rows(entry: Entry, people: Sequence[Person]) -> list[Person]:
 
     names = get_close_matches(words(entry.name), {words(p.name) for p in people}, LIKELY_ROWS, 0.5)
     return [person for name in names for person in people if words(person.name) == name]
+
+
+def described(decision: Decision, now: Snapshot) -> str:
+    """A decision in words."""
+    people = now.roster.gradebook.people if now.roster.gradebook else []
+    number = decision.subject if decision.key == "partners" else decision.value
+    person = next((each.name for each in people if each.number == number), number)
+    setting = f"{decision.setting} {decision.value}"
+    words = WORDS.get(setting) or WORDS.get(decision.key, "{key} {subject}: {value}")
+    return words.format(
+        key=decision.key, subject=decision.subject, value=decision.value, person=person
+    )

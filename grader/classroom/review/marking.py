@@ -45,7 +45,7 @@ class Marking:
         self.comments: list[Comment] = [marks.comments[label] for label in sorted(marks.comments)]
         seen = with_seen(marks, self.now.graded.store)
         self._marks = student_marks([question], seen, self.now.roster.decisions.made)
-        self.ids = share.among(self.now.counted_ids())
+        self.ids = share.among(self.now.ids_to_mark())
 
     def _read(self, lines: Sequence[Line]) -> Marks:
         roster = self.now.roster

@@ -95,13 +95,13 @@ def answer(name: str) -> str | Response:
         entry=marking.now.entries[id],
         written=raw.written,
         pictures=pictures_of(raw.written, view.visit.url("files", key_of(id))),
-        unreadable=raw.submission.unreadable,
         parts=parts_of(sources),
         numbered=MAX_NUMBERED_LINES,
         scale={key: points(float(share * maximum)) for key, share in SCALE.items()},
         comment_keys=COMMENT_KEYS,
         ticked=request.args.get("tick"),
         signed=signed,
+        previous=marking.now.ids.get(request.args.get("after", "")),
     )
 
 
@@ -126,7 +126,9 @@ def save_mark(name: str) -> Response:
     was_marked = marking.agreed(id).state is MarkState.MARKED
     marking.save_marks(view.visit.marker, {id: row})
     following = marking.neighbour(id, 1) if was_marked else marking.next_to_mark(after=id)
-    return redirect(view.url(name, student=following) if following else view.url(), 303)
+    return redirect(
+        view.url(name, student=following, after=key_of(id)) if following else view.url(), 303
+    )
 
 
 @pages.post("/questions/<name>/comments")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import waitress
 from flask import Blueprint, Flask, g, redirect, request, send_file
+from waitress.server import create_server
 from werkzeug.wrappers import Response
 
 from grader.classroom.folder import CLASS_PAGE
@@ -38,7 +38,7 @@ def serve(
     query = f"?{urlencode({'marker': review.marker_named(marker)})}" if marker else ""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
-        server: Any = waitress.create_server(
+        server: Any = create_server(
             make_app(review, follower, access),
             host=LOOPBACK,
             port=port,

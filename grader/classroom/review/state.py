@@ -35,8 +35,14 @@ class Snapshot:
     def result(self, entry: Entry) -> Result:
         return final_result(self.graded.raw_result(entry), self.roster.adjustments[entry.id])[0]
 
-    def counted_ids(self) -> list[str]:
-        return [id for id in self.ids.values() if id not in self.roster.rematch.set_aside]
+    def ids_to_mark(self) -> list[str]:
+        """Without the uploads that were set aside, and those who have a grade but no files."""
+        return [
+            id
+            for id in self.ids.values()
+            if id not in self.roster.rematch.set_aside
+            and (self.entries[id].items or self.roster.adjustments[id].section.score is None)
+        ]
 
 
 def key_of(id: str) -> str:

@@ -5,6 +5,8 @@ from urllib.parse import quote, urlencode
 
 from flask import current_app, g
 
+from grader.classroom.review.attachments import PICTURE_TYPES
+from grader.classroom.review.deciding import described
 from grader.classroom.review.following import Follower
 from grader.classroom.review.markup import from_markdown
 from grader.classroom.review.state import Review, key_of
@@ -28,7 +30,13 @@ class Visit(NamedTuple):
 
     def values(self) -> dict[str, Any]:
         """For any template."""
-        return {"visit": self, "markdown": from_markdown, "key_of": key_of}
+        return {
+            "visit": self,
+            "markdown": from_markdown,
+            "picture_types": PICTURE_TYPES,
+            "key_of": key_of,
+            "described": described,
+        }
 
     def page(self, template: str, **values: object) -> str:
         lab = self.review.last.roster.lab

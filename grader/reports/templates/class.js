@@ -11,7 +11,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const plain = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l").replaceAll("_", " ");
 const students = [...table.tBodies[0].rows].map((row) => ({
   row,
-  text: plain([row.dataset.id, row.cells[0].textContent, row.lastElementChild.textContent].join(" ")),
+  text: plain([row.dataset.names, row.cells[0].textContent, row.lastElementChild.textContent].join(" ")),
 }));
 let limit = FIRST_ROWS;
 
@@ -51,6 +51,8 @@ search.addEventListener("input", () => {
 });
 more.addEventListener("click", showAll);
 addEventListener("beforeprint", showAll);
+// After Back, the browser puts the text into the search box only once the page has loaded.
+addEventListener("pageshow", () => setTimeout(show));
 show();
 table.classList.remove("loading");
 document.getElementById("tools").hidden = false;
