@@ -56,7 +56,9 @@ def pending_decisions(result: Result, adjustments: StudentAdjustments) -> Iterat
     section = adjustments.section
     found = [*_about_code(result, section), *_about_answers(result, section)]
     found += [
-        PendingDecision(Topic.DISPUTED_DECISION, f"markers decided `{matter}` differently", matter)
+        PendingDecision(
+            Topic.DISPUTED_DECISION, f"the markers decided `{matter}` differently", matter
+        )
         for matter in adjustments.disputes
     ]
     found += [
@@ -92,7 +94,9 @@ def _about_answers(result: Result, section: StudentSection) -> Iterator[PendingD
         yield PendingDecision(Topic.REVIEW, result.reason or "")
     for name, state in states.items() if section.score is section.review is None else ():
         if state is MarkState.DISPUTED:
-            yield PendingDecision(Topic.DISPUTED_MARK, f"markers differ on question {name}", name)
+            yield PendingDecision(
+                Topic.DISPUTED_MARK, f"the markers differ on question {name}", name
+            )
         elif state is MarkState.CHANGED:
             text = f"the answer to question {name} has changed since it was marked"
             yield PendingDecision(Topic.CHANGED_ANSWER, text, name)

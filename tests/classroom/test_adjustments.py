@@ -28,6 +28,7 @@ late:
   grace: 15 min
   penalty: 10%
 """
+POINTS = {"f": 6}
 TASKS = (TaskResult("f", "wrong", 5, 6),)
 GRADED = Result(lab="lab", submission="ala", score=5, earned=5, max_score=6, tasks=TASKS)
 VIOLATION = replace(GRADED, score=0, violations=(Violation("a.py", 1, "it prints"),))
@@ -38,7 +39,7 @@ FAILED = replace(UNREAD, outcome="grader_error", hold=None)
 
 def read(folder, content):
     (folder / "a.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_adjustments([folder / "a.yaml"], Fraction(6))
+    return read_adjustments([folder / "a.yaml"], POINTS)
 
 
 @pytest.fixture
@@ -51,13 +52,13 @@ def adjust(tmp_path):
         )
         final = adjusted(result, terms)
         decisions = pending_decisions(final, terms)
-        return final, tuple(each for each in decisions if each.topic is Topic.PLATFORM)
+        return final, tuple(each for each in decisions if each.topic is Topic.LATENESS)
 
     return adjust_ala
 
 
 def test_the_stored_format_1_file_opens():
-    adjustments = read_adjustments([STORED], Fraction(6))
+    adjustments = read_adjustments([STORED], POINTS)
     assert (adjustments.review_max, adjustments.review_default) == (4, 0)
     assert adjustments.late.grace == timedelta(minutes=15)
     assert {node.key: personal for node, personal in adjustments.students} == {

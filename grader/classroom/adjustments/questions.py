@@ -37,7 +37,11 @@ def student_marks(
     maxima = {question.name: question.points for question in questions}
     found = {id: StudentMarks(maxima, own) for id, own in marks.items()}
     for each in decisions:
-        if each.key == CHOICE_OF_MARK and each.id in found:
+        if each.key != CHOICE_OF_MARK:
+            continue
+        if each.subject not in maxima and not each.line.row.seen:
+            raise each.line.error(f"the lab has no question {each.subject[:40]!r}")
+        if each.id in found:
             found[each.id].choices[each.subject] = Choice(each.value, each.line.row.seen)
     return found
 

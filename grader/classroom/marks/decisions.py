@@ -57,6 +57,8 @@ def by_matter(lines: Iterable[Line], names: Names) -> dict[tuple[str, str], list
     found = defaultdict(list)
     for line in lines:
         if line.row.decision:
+            if not (line.row.value or line.row.replaces):
+                raise line.error(f"{line.row.decision[:40]} has no value: fill it in")
             id = line.row.id
             if id and (names.matching(id) or not line.row.seen):
                 id = names.id_of(id, line.error)

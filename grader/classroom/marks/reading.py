@@ -61,7 +61,9 @@ def signed(amount: Fraction) -> str:
 
 
 def digest_of(line: Line) -> str:
-    return short_digest(*astuple(line.row))
+    """Stays the same when a spreadsheet saves the row with other spaces or spellings of numbers."""
+    cells = (" ".join(cell.split()) for cell in astuple(line.row))
+    return short_digest(*((c.startswith("-"), str(number(c.lstrip("+-")) or c)) for c in cells))
 
 
 def standing(lines: Sequence[Line]) -> list[Line]:

@@ -44,6 +44,8 @@ class Access:
         is_elsewhere = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
         if is_elsewhere or request.headers.get("Origin", own) != own:
             return _refused("Other pages cannot use this server. Paste its link into the browser.")
+        if request.path == "/favicon.ico":
+            return Response(status=204)
         given, _, rest = request.path[1:].partition("/")
         if given in self._tickets:
             self._tickets.discard(given)

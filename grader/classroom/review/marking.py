@@ -44,7 +44,8 @@ class Marking:
         marks = self._read(review.lines())
         self.comments: list[Comment] = [marks.comments[label] for label in sorted(marks.comments)]
         seen = with_seen(marks, self.now.graded.store)
-        self._marks = student_marks([question], seen, self.now.roster.decisions.made)
+        roster = self.now.roster
+        self._marks = student_marks(roster.lab.questions, seen, roster.decisions.made)
         self.ids = share.among(self.now.ids_to_mark())
 
     def _read(self, lines: Sequence[Line]) -> Marks:

@@ -110,7 +110,9 @@ def _as_typed(html: str) -> str:
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
     as_typed = f"<code>{escape(latex)}</code>"
-    if len(latex) > MAX_FORMULA_LETTERS or DEFINITION.search(latex):
+    # The library would typeset only a part of a formula whose braces are not closed.
+    is_whole = len(re.findall(r"(?<!\\)\{", latex)) == len(re.findall(r"(?<!\\)\}", latex))
+    if len(latex) > MAX_FORMULA_LETTERS or DEFINITION.search(latex) or not is_whole:
         return as_typed
     try:
         return convert(latex, display="block" if options["display_mode"] else "inline")
