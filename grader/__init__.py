@@ -18,7 +18,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.api import Grader, batch, grade, render_html
+    from grader.api import Grader, batch, grade, render_html, term
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
     from grader.student.cells import check, draw, pack, start
@@ -38,6 +38,7 @@ __all__ = [
     "pack",
     "render_html",
     "start",
+    "term",
 ]
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}

@@ -12,6 +12,7 @@ from grader.results import Outcome, Result, Status, TaskResult
 ADJUSTMENT_NAMES = {
     "waiver": "rule waived",
     "extension": "extension",
+    "attempt": "earlier attempt",
     "version": "version chosen",
     "task": "task set by hand",
     "code": "code set by hand",

@@ -2,18 +2,22 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct
 
 from grader.classroom import folder
 from grader.classroom.folder import OutputFolder
-from grader.files import write_atomically
-from grader.lab.declaration import Lab
-from grader.submission.answers import answers_in_file
+from grader.files import decode, write_atomically
+from grader.lab.declaration import Lab, Question
+from grader.notebooks import read_cells
+from grader.submission.answers import answers_in_cells, answers_in_text
 from grader.submission.members import suffix_of
-from grader.submission.upload import Upload
+from grader.submission.upload import MAX_DOCUMENT_BYTES, Upload
 
+TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
+NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 
@@ -34,10 +38,15 @@ class Written(Struct, frozen=True):
     answers: dict[str, list[Answer]] = {}
     """By question. There are several where files differ, and none where nothing was written."""
     attachments: tuple[Attachment, ...] = ()
+    has_unknown_files: bool = False
+    """Whether something else was handed in, which could not be read or is of no known kind."""
 
     def unread(self) -> list[Attachment]:
         """The files in which only a person can find an answer."""
         return [each for each in self.attachments if not each.has_headings]
+
+    def is_surely_blank(self, question: str) -> bool:
+        return not (self.answers.get(question) or self.unread() or self.has_unknown_files)
 
     def digest(self, question: str) -> str:
         """Changes with the answer, and with any file that may be a part of it."""
@@ -48,6 +57,9 @@ class Written(Struct, frozen=True):
             if not (texts and suffix_of(each.path) == ".ipynb")
         ]
         return short_digest(sorted(texts), sorted(files))
+
+
+NOTHING_WRITTEN = Written()
 
 
 def short_digest(*values: object) -> str:
@@ -63,12 +75,24 @@ def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     for path, data in (*notebooks.items(), *upload.read_attachments()):
         if path.rpartition("/")[2] in lab.given:
             continue
-        found = answers_in_file(path, data, lab.questions) if data and lab.questions else {}
+        found = _answers(path, data, lab.questions) if data and lab.questions else {}
         attachments.append(Attachment(path, _copy(data, out), has_headings=bool(found)))
         for question, text in found.items():
             if text and all(text != each.text for each in answers.get(question, ())):
                 answers.setdefault(question, []).append(Answer(path, text))
-    return Written(answers, tuple(attachments))
+    unknown = {*upload.others} - {each.path for each in attachments}
+    is_unknown = any(path.rpartition("/")[2] not in lab.given for path in unknown)
+    return Written(answers, tuple(attachments), is_unknown or bool(upload.unreadable))
+
+
+def _answers(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
+    if suffix_of(path) == ".ipynb":
+        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
+            return answers_in_cells(list(read_cells(decode(data))), questions)
+    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
+        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
+        return answers_in_text(decode(data), questions, by_number=is_named)
+    return {}
 
 
 def _copy(data: bytes | None, out: OutputFolder) -> str:
@@ -78,10 +102,6 @@ def _copy(data: bytes | None, out: OutputFolder) -> str:
     if not out.has([folder.attachment_file(digest)]):
         write_atomically(out.path(folder.attachment_file(digest)), data)
     return digest
-
-
-def copies_of(written: Written) -> Iterator[str]:
-    return (each.digest for each in written.attachments if each.digest)
 
 
 def remove_other_copies(out: OutputFolder, digests: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Commands for instructors."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -71,6 +72,12 @@ def grade_with_pytest(
     multiple=True,
     help="A file of decisions, beside OUT/adjustments.yaml. May be repeated.",
 )
+@click.option(
+    "--compare-with",
+    type=common.PATH,
+    multiple=True,
+    help="An earlier class, for the similarity page only. May be repeated.",
+)
 @click.option("--fresh", is_flag=True, help="Grade everyone again, even if it is another class.")
 @click.option("--replace-grades", is_flag=True, help="Also fill cells that someone set by hand.")
 @click.option("--jobs", type=click.IntRange(1), help="How many cores to use. By default, all.")
@@ -86,6 +93,39 @@ def batch(path: Path, out: Path, **options: Any) -> int:
         summary = api.batch(path, out, progress=progress, **options).summary
     click.echo("\n".join(map(inert, summary.lines())))
     return common.GRADER_FAILED if summary.has_grader_errors() else 0
+
+
+@click.command()
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=common.PATH)
+@click.option("--out", type=common.PATH, required=True, metavar="FILE.csv", help="The table.")
+@click.option("--policy", type=common.PATH, metavar="FILE", help="Weights and the grade scale.")
+def term(folders: tuple[Path, ...], out: Path, policy: Path | None) -> None:
+    """Total the grades of several labs' output folders."""
+    from grader import api
+
+    lines = [*api.term(folders, out, policy=policy).lines(), f"Totals: {out}"]
+    click.echo("\n".join(map(inert, lines)))
+
+
+@click.command()
+@click.argument("out", metavar="DIR", type=common.PATH)
+@click.option("--marker", metavar="NAME", default="", help="Your name. Otherwise the page asks.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option(
+    "--marks-only", is_flag=True, help="Write nothing but your marks, as in a synchronised copy."
+)
+def review(out: Path, no_browser: bool, **options: Any) -> None:
+    """Mark written answers and settle a graded class, in the browser."""
+    from grader.classroom.review.server import serve
+
+    def started(link: str, link_for_one_use: str) -> None:
+        click.echo(f"Open {link}\nKeep the link to yourself. Ctrl-C stops the server.")
+        if not no_browser:
+            click.launch(link_for_one_use)
+
+    if problem := serve(out, started=started, **options):
+        raise GraderError(f"the marks are saved, but the grades are not up to date: {problem}")
 
 
 @click.command()
@@ -106,7 +146,7 @@ def report(file: Path, html_file: Path | None, staff: bool) -> None:
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
     """Grade a sample class and say where the reports are."""
-    from grader.authoring.samples import sample_class
+    from grader.authoring.samples import sample_answers, sample_class
     from grader.classroom.folder import OutputFolder
     from grader.lab.reading import read_declaration
     from grader.sandbox.confinement import CannotConfineError
@@ -115,6 +155,9 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
     folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)
     students = OutputFolder(out / "class" / folders.name)
     sample = sample_class(folders, mistakes=8)
+    if questions := read_declaration(folders).questions:
+        for number, own in enumerate(sample.values()):
+            own["answers.md"] = sample_answers(folders, questions, number)
     files = {f"{name}/{file}": text for name in sample for file, text in sample[name].items()}
     students.require_ours(name for name in files if not _holds(students.path(name), files[name]))
     for name, text in files.items():
@@ -126,9 +169,12 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
         "course": found.root,
     }
     try:
-        return int(context.invoke(batch, **options))
+        status = int(context.invoke(batch, **options))
     except CannotConfineError:  # the sample class is the course's own code
-        return int(context.invoke(batch, **options, unconfined=True))
+        status = int(context.invoke(batch, **options, unconfined=True))
+    click.echo("\nTo mark the written answers and settle the decisions in your browser:")
+    click.echo(f"  grader review {shlex.quote(str(out / folders.name))}")
+    return status
 
 
 def _holds(path: Path, text: str) -> bool:
@@ -199,4 +245,4 @@ def export(
     )
 
 
-COMMANDS = [kit, grade, grade_with_pytest, batch, report, export, demo]
+COMMANDS = [kit, grade, grade_with_pytest, batch, review, term, report, export, demo]

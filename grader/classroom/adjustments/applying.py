@@ -12,10 +12,11 @@ from grader.classroom.adjustments.questions import StudentMarks, question_result
 from grader.classroom.adjustments.reading import Adjustments, StudentSection
 from grader.classroom.adjustments.tasks import with_task_points, with_version, without_tasks
 from grader.classroom.platforms.entries import Entry, Flag
-from grader.classroom.written import Written
+from grader.classroom.written import NOTHING_WRITTEN, Written
 from grader.reports import wording
 from grader.reports.wording import exact
 from grader.results import Adjustment, Hold, Outcome, Result, Step
+from grader.submission.sources import Submission
 
 TIME = "%Y-%m-%d %H:%M"
 AWAITS_REVIEW = "the points for the review questions are still to be given"
@@ -24,6 +25,8 @@ AWAITS_REVIEW = "the points for the review questions are still to be given"
 class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
+    earlier: tuple["EarlierAttempt", ...] = ()
+    """Only where the best attempt counts."""
     name: str
     section: StudentSection
     class_comment: str | None
@@ -35,7 +38,7 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
     aliases: tuple[str, ...] = ()
     review_default: Fraction | None = None
-    marks: StudentMarks = StudentMarks()
+    marks: StudentMarks | None = None
     dropped: dict[str, float] = {}
     """The points of each task that was dropped."""
     disputes: tuple[str, ...] = ()
@@ -43,6 +46,12 @@ class StudentAdjustments(Struct, frozen=True, kw_only=True):
 
     def digest(self) -> bytes:
         return hashlib.sha256(repr(self).encode()).digest()[:12]
+
+
+class EarlierAttempt(Struct, frozen=True):
+    result: Result
+    submission: Submission
+    adjustments: StudentAdjustments
 
 
 def adjustments_for(
@@ -97,7 +106,7 @@ def _extension(extension: datetime | timedelta | None) -> str | None:
 
 
 def adjusted(
-    result: Result, adjustments: StudentAdjustments, written: Written | None = None
+    result: Result, adjustments: StudentAdjustments, written: Written = NOTHING_WRITTEN
 ) -> Result:
     """The result with its final score, and a note on each adjustment."""
     notes: list[Adjustment] = []
@@ -105,7 +114,7 @@ def adjusted(
     result = with_version(result, section.version, notes)
     result = without_tasks(result, adjustments.dropped, notes)
     result = with_task_points(result, section.tasks, notes)
-    questions = question_results(adjustments.marks, written or Written())
+    questions = question_results(adjustments.marks, written) if adjustments.marks else ()
     faults = " ".join(wording.sentence(each.message) for each in result.violations[:3])
     review_max = adjustments.review_max
     maximum = exact(result.max_score) + (review_max or 0)

@@ -8,7 +8,6 @@ from msgspec import Struct
 from grader.classroom.marks.files import Line
 from grader.classroom.marks.reading import standing
 from grader.classroom.platforms.entries import Names
-from grader.classroom.yaml_tree import Node
 
 CHOICE_OF_MARK = "mark"
 """`mark 3` names the marker whose mark for question 3 counts."""
@@ -47,23 +46,6 @@ class Decisions(Struct, frozen=True):
     strays: list[Line]
     """Rows that the review page wrote about students who are gone."""
 
-    def trees(self) -> list[Node]:
-        """All as one tree, or none. Each setting keeps its own file and line."""
-        top: dict[str, Node] = {}
-        for decision in self.made:
-            if decision.key == CHOICE_OF_MARK:
-                continue
-            keys = ["students", decision.id] if decision.id else []
-            *parents, last = filter(None, [*keys, decision.key, decision.subject])
-            path, number, nodes = decision.line.path, decision.line.number, top
-            for key in parents:
-                inner = nodes.setdefault(key, Node(path, number, key, {})).value
-                if isinstance(inner, str):
-                    raise decision.line.error(f"{key} takes one value: remove {decision.subject}")
-                nodes = inner
-            nodes[last] = Node(path, number, last, decision.value)
-        return [Node(first.path, first.line, "the top", top) for first in list(top.values())[:1]]
-
 
 def matter_of(setting: str) -> str:
     """Decisions on one matter replace each other. Both of these set the code's points."""
@@ -75,6 +57,8 @@ def by_matter(lines: Iterable[Line], names: Names) -> dict[tuple[str, str], list
     found = defaultdict(list)
     for line in lines:
         if line.row.decision:
+            if not (line.row.value or line.row.replaces):
+                raise line.error(f"{line.row.decision[:40]} has no value: fill it in")
             id = line.row.id
             if id and (names.matching(id) or not line.row.seen):
                 id = names.id_of(id, line.error)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.platforms.entries import Entry, Flag, Timing
+from grader.classroom.platforms.entries import Entry, Flag, Identity, Timing
 from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
 from grader.reports.wording import exact, points
@@ -18,12 +18,18 @@ class Person(Struct, kw_only=True):
     name: str
     maximum: Fraction
     aliases: tuple[str, ...] = ()
+    email: str = ""
+    student_number: str = ""
+    """The university's number, where `number` is the platform's."""
     team: str = ""
     timing: Timing | None = None
     flags: tuple[Flag, ...] = ()
     is_excused: bool = False
     has_handed_in: bool = False
     entry: Entry | None = None
+
+    def identity(self) -> Identity:
+        return Identity(self.name, self.email, self.student_number)
 
 
 Grade = tuple[float | None, float]
@@ -141,7 +147,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         named = (by_alias.get(alias) for alias in sorted(_names(person)) if uses[alias] == 1)
         person.entry = own or teams.get(person.team) or next(filter(None, named), None)
         if person.entry:
-            _copy_details(person.entry, person, is_team=person.entry.id in team_ids)
+            copy_details(person.entry, person, is_team=person.entry.id in team_ids)
     joined = {person.entry.id for person in people if person.entry}
     if not joined:
         raise GraderError(
@@ -171,7 +177,7 @@ def _unique_aliases(entries: Sequence[Entry]) -> dict[str, Entry]:
     return {alias: each[0] for alias, each in found.items() if len(each) == 1}
 
 
-def _copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
+def copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
     if entry.platform and person.timing and not entry.timing.submitted:
         entry.timing = person.timing
     if not is_team:
