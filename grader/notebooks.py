@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ SOLUTION_TAG = "solution"
 SOLUTION_TAGS = (SOLUTION_TAG, "otter_answer_cell", "otter_assign_solution_cell")
 SOLUTION_MARK = re.compile(r"BEGIN SOLUTION|# ?SOLUTION( NO PROMPT)?[ \t]*$", re.MULTILINE)
 OTTER_BLOCK = re.compile(r"\s*(?:```otter\s*)?#\s*(BEGIN|END|ASSIGNMENT) (\w+)", re.IGNORECASE)
+SET_UP_CELL = Path(__file__).parent / "authoring" / "kit_templates" / "set_up.py.jinja"
+"""The first code in a notebook kit. It is Python already, since only its strings are filled in."""
 LINE_END = re.compile(r"\r\r?\n?")
 
 

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 from latex2mathml.converter import convert_to_element
 
 BREAK_BEFORE = set("=+−≤≥<>≈←→⇒⟹⇔")
+LONG_BRACKET_LETTERS = 25
 OPENERS, CLOSERS = set("([{⟨"), set(")]}⟩")
 
 
@@ -20,7 +21,7 @@ def mathml(latex: str, *, is_displayed: bool) -> str:
 
 
 def _pieces(row: Element) -> list[Element]:
-    """Cut after a wide space, and before a relation or a sign that stands outside brackets."""
+    """Cut after a wide space, and before a long bracket, a relation or a sign outside brackets."""
     pieces, depth = [Element("math", displaystyle="true")], 0
     for before, element in zip([None, *row], row, strict=False):
         depth += (element.text in OPENERS) - (element.text in CLOSERS)
@@ -29,7 +30,9 @@ def _pieces(row: Element) -> list[Element]:
             is_operator = element.text in BREAK_BEFORE and follows_operand
             if is_operator:
                 element.set("form", "infix")  # or at the start of a piece it gets no space
-            if is_operator or before.get("width") in ("1em", "2em"):
+            is_bracket = len(element) > 0 and element[0].text in OPENERS and element.tag == "mrow"
+            is_long = is_bracket and len("".join(element.itertext())) > LONG_BRACKET_LETTERS
+            if is_operator or is_long or before.get("width") in ("1em", "2em"):
                 pieces.append(Element("math", displaystyle="true"))
         pieces[-1].append(element)
     return pieces

@@ -13,12 +13,7 @@ ENGINE_LIBRARIES = (
 """What the students' commands need in any lab, besides numpy."""
 IMPORTED = re.compile(r'^[ "]*(?:import|from(?= [\w.]+ import)) (\w+)', re.MULTILINE)
 """In a module, or in a notebook's JSON."""
-NEEDED_FOR_WORD = {
-    "check_and_draw": "matplotlib",
-    "figure_data": "matplotlib",
-    "Image": "pillow",
-    "scipy": "scipy",
-}
+NEEDED_FOR_WORD = {"check_and_draw": "matplotlib", "figure_data": "matplotlib", "Image": "pillow"}
 """By the names that a template or a `lab.py` may use."""
 
 
@@ -26,7 +21,9 @@ def lab_libraries(lab: LoadedLab, language: str, template: Iterable[str], handou
     """What the template, the cases, `lab.py` and the handout need. The reference's are a hint."""
     texts = [*template, (lab.folders.fixtures / "lab.py").read_text("utf-8-sig")]
     modules = {name for text in texts for name in IMPORTED.findall(text)}
-    modules |= {n.partition(".")[0] for task in lab.tasks for n in task.public.frozen.libraries}
+    for task in lab.tasks:
+        names = [*task.public.frozen.libraries, *task.declared.require]
+        modules |= {name.partition(".")[0] for name in names}
     packages = packages_distributions()
     found = {package for name in modules - {"grader"} for package in packages.get(name, ())}
     words = {word for text in texts for word in re.findall(r"\w+", text)}

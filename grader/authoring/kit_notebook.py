@@ -13,6 +13,7 @@ from grader.authoring.handout import embedded, handout_parser, handout_text, ima
 from grader.authoring.stubs import HELPERS_END, HELPERS_START
 from grader.lab.loaded import LoadedLab
 from grader.lab.reference import module_name
+from grader.notebooks import SET_UP_CELL
 from grader.syntax import IMPORTS, task_definitions
 
 Cell = dict[str, Any]
@@ -37,7 +38,7 @@ def kit_notebook(lab: LoadedLab, stubs: Mapping[str, str], rendered: Callable[[s
         else:
             cells = list(_module_cells(text, tasks, {*map(module_name, stubs)}, imported))
         work += _with_checks(cells, tasks)
-    set_up = _code(rendered("set_up.py.jinja"))
+    set_up = _code(rendered(SET_UP_CELL.name))
     set_up["metadata"] = {"cellView": "form", "jupyter": {"source_hidden": True}}
     cells = [_markdown(rendered("introduction.md.jinja")), set_up, *_handout_cells(lab), *work]
     if "main.py" in lab.declared.given or any(task.figure for task in lab.declared.tasks):

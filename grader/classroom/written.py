@@ -2,22 +2,18 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 
-from msgspec import DecodeError, Struct
+from msgspec import Struct
 
 from grader.classroom import folder
 from grader.classroom.folder import OutputFolder
-from grader.files import decode, write_atomically
-from grader.lab.declaration import Lab, Question
-from grader.notebooks import read_cells
-from grader.submission.answers import answers_in_cells, answers_in_text
+from grader.files import write_atomically
+from grader.lab.declaration import Lab
+from grader.submission.answers import answers_in_file
 from grader.submission.members import suffix_of
-from grader.submission.upload import MAX_DOCUMENT_BYTES, Upload
+from grader.submission.upload import Upload
 
-TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
-NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 
@@ -75,7 +71,7 @@ def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     for path, data in (*notebooks.items(), *upload.read_attachments()):
         if path.rpartition("/")[2] in lab.given:
             continue
-        found = _answers(path, data, lab.questions) if data and lab.questions else {}
+        found = answers_in_file(path, data, lab.questions) if data and lab.questions else {}
         attachments.append(Attachment(path, _copy(data, out), has_headings=bool(found)))
         for question, text in found.items():
             if text and all(text != each.text for each in answers.get(question, ())):
@@ -83,16 +79,6 @@ def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     unknown = {*upload.others} - {each.path for each in attachments}
     is_unknown = any(path.rpartition("/")[2] not in lab.given for path in unknown)
     return Written(answers, tuple(attachments), is_unknown or bool(upload.unreadable))
-
-
-def _answers(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
-    if suffix_of(path) == ".ipynb":
-        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
-            return answers_in_cells(list(read_cells(decode(data))), questions)
-    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
-        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
-        return answers_in_text(decode(data), questions, by_number=is_named)
-    return {}
 
 
 def _copy(data: bytes | None, out: OutputFolder) -> str:

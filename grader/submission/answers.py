@@ -2,17 +2,35 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import DecodeError
 
 from grader.files import decode
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Question
-from grader.notebooks import Cell, tidied
+from grader.notebooks import Cell, read_cells, tidied
+from grader.submission.members import suffix_of
+from grader.submission.upload import MAX_DOCUMENT_BYTES
 
+TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
+NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*(?:no\.?|nr\.?|#)?[ \t]*"
 LONGEST_HEADING = 2000
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
 UNDERLINE = re.compile(r"\A\s*(=+|-+)[ \t]*$", re.MULTILINE)
+
+
+def answers_in_file(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
+    """As `answers_in_text`, for a notebook or a text file. Other files give none."""
+    if suffix_of(path) == ".ipynb":
+        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
+            return answers_in_cells(list(read_cells(decode(data))), questions)
+    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
+        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
+        return answers_in_text(decode(data), questions, by_number=is_named)
+    return {}
 
 
 def answers_in_text(

@@ -89,7 +89,7 @@ def test_no_model_answer_reaches_a_kit_and_each_question_does(course, tmp_path, 
 @pytest.mark.parametrize(
     ("course_folder", "lab", "form", "libraries"),
     [
-        (ROOT, "signal_reconstruction", {}, "matplotlib numpy pytest scipy"),
+        (ROOT, "signal_reconstruction", {}, "matplotlib numpy pillow pytest scipy"),
         (ROOT, LAB, {"notebook": True}, "matplotlib numpy"),
         (ROOT, LAB, {"language": "matlab"}, "numpy"),
         (ROOT / "examples", "notebook", {}, "matplotlib numpy pandas pytest"),

@@ -10,7 +10,8 @@ import zipfile
 import nbformat
 import pytest
 from helpers import LAB, RIGHT, ROOT, run_grader, write
-from kernels import opened
+from kernels import OpenNotebook, opened
+from nbclient import NotebookClient
 
 import grader as api
 from grader.authoring.kit import write_kit
@@ -191,6 +192,19 @@ def test_a_marked_module_keeps_what_is_given_and_the_handout_its_pictures(tmp_pa
         assert notebook.run("print(shifted(2))").text == "5"
     assert "Dots" in outputs["grader.draw()"].html
     assert "2 / 2" in outputs["grader.pack()"].html
+
+
+def test_in_a_class_the_kits_own_cells_are_no_shared_code(kit_zip, tmp_path):
+    names = ("loops", "qr")
+    for name in names:
+        path = notebook_from(kit_zip, tmp_path / "class" / name / "lab.ipynb")
+        notebook = OpenNotebook(path, NotebookClient(nbformat.read(path, as_version=4)))
+        solve(notebook, (ROOT / "fixtures" / LAB / "right" / f"{name}.py").read_text("utf-8"))
+        notebook.save()
+    results = api.batch(tmp_path / "class", tmp_path / "out", lab=LAB, course=ROOT, jobs=1)
+    assert [result.score for result in results] == [6, 6]
+    rows = (tmp_path / "out" / "similar.html").read_text("utf-8").split("<tr>")
+    assert [row for row in rows if all(f">{n}</a>" in row.split("</tr>")[0] for n in names)] == []
 
 
 def test_a_matlab_kit_is_no_notebook(tmp_path):

@@ -77,7 +77,7 @@ def test_a_small_function_gets_its_verdict_ahead_of_the_solver_that_calls_it(tmp
     file = write(tmp_path, {"reconstruction.py": code}) / "reconstruction.py"
     with watching(file) as wait_for:
         wait_for(": 8 / 8")
-        replace(file, changed(code, "return v - np.clip", "return v + np.clip"))
-        wait_for(": 0 / 1")
+        replace(file, changed(code, "return v - np.clip", "return +v - np.clip"))
+        wait_for(": 1 / 1")
         wait_for("Checking the other tasks")
-        wait_for(": 7 / 8")
+        wait_for(": 8 / 8")

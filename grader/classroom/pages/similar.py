@@ -14,6 +14,7 @@ from grader.classroom.similarity.outsiders import Outsider, course_solutions
 from grader.classroom.similarity.sketching import Hashes, runs
 from grader.classroom.summary import Summary
 from grader.lab.loaded import LoadedLab
+from grader.notebooks import SET_UP_CELL
 from grader.reports.html import render
 from grader.submission.sources import LANGUAGE_OF_SUFFIX, Source, Submission, read_submission
 from grader.submission.upload import Upload
@@ -81,7 +82,7 @@ def similarity_page(
 
 
 def handed_out(lab: LoadedLab) -> list[Source]:
-    sources = []
+    sources = [Source("set_up.py", SET_UP_CELL.read_text("utf-8"))]
     for language, interface in lab.interfaces.items():
         sources += [Source(name, text) for name, texts in interface.given.items() for text in texts]
         stubs = (lab.folders.template(language) / name for name in set(interface.files.values()))
