@@ -23,10 +23,11 @@ def compact_report(result: Result, packed: ZipFacts | None = None) -> str:
     return render("notebook.html", feedback=feedback, zip=packed, paragraphs=_paragraphs)
 
 
-def _paragraphs(task: TaskFeedback) -> list[tuple[bool, list[Line]]]:
-    """The runs of prose and of code. The advice to run a command is for a terminal."""
+def _paragraphs(task: TaskFeedback) -> list[tuple[str, list[Line]]]:
+    """The runs of prose, of code and of values. The advice to run a command is for a terminal."""
     lines = task._replace(rerun=None).details(is_brief=True)
-    return [(key, list(run)) for key, run in groupby(lines, lambda line: line.kind == "prose")]
+    runs = groupby(lines, lambda line: "code" if line.kind == "marked" else line.kind)
+    return [(kind, list(run)) for kind, run in runs]
 
 
 def figures_frame(result: Result) -> str:

@@ -3,7 +3,8 @@
 import ast
 import warnings
 from collections.abc import Container, Iterable, Sequence
-from functools import lru_cache
+from functools import cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -22,12 +23,15 @@ from grader.syntax import (
 )
 
 
-@lru_cache(maxsize=4096)
-def statements_of(text: str) -> tuple[ast.stmt, ...]:
+def read_statements(text: str) -> tuple[ast.stmt, ...]:
     """Without calls of the grader. A cell with a syntax error has run none of its statements."""
     with warnings.catch_warnings(action="ignore"):
         parsed = parse("cell", File(text, cells=(1,)))
     return () if parsed.broken else tuple(node for node, _ in parsed.statements)
+
+
+statements_of = cache(read_statements)
+"""For cells, which are read again at each check."""
 
 
 def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None) -> list[Cell]:
@@ -38,7 +42,7 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
     statements = [node for cell in history for node in statements_of(cell.text)]
     uses: dict[str, set[str]] = {}
     for definition in (node for node in statements if isinstance(node, DEFINITIONS)):
-        uses.setdefault(definition.name, set()).update(free_names(definition))
+        uses.setdefault(definition.name, set()).update(_effects(definition).reads_later)
     # Going back in time: the names whose values nothing that comes later will see.
     unseen = {name for name in _set_by(statements) if is_set is not None and name not in is_set}
     unseen.discard(ANY_NAME)
@@ -46,8 +50,10 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
     kept: list[Cell] = []
     for cell in reversed(history):
         nodes = statements_of(cell.text)
-        names = _set_by(nodes)
-        if not nodes or (names <= unseen if names else any(_read_by(n) & unseen for n in nodes)):
+        names = _set_by(nodes) | set(filter(None, map(_object_called_on, nodes)))
+        # A cell that sets nothing can only have changed the objects that it read.
+        read = {name for node in nodes for name in _effects(node).reads}
+        if not nodes or (names <= unseen if names else read & unseen):
             continue
         lines, borrowed = cell.text.split("\n"), []
         for node in reversed(nodes):
@@ -60,8 +66,8 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
                 else:
                     only = "\n" * span.start + "\n".join(lines[span])
                     latest[node.name] = replace(cell, text=only)
-            read = reachable(_read_by(node), lambda name: uses.get(name, ()))
-            unseen = (unseen | _replaced_by(node)) - read
+            read = reachable(_effects(node).reads, lambda name: uses.get(name, ()))
+            unseen = (unseen | _effects(node).replaces) - read
         kept += [replace(cell, text="\n".join(lines)), *borrowed]
     return kept[::-1]
 
@@ -83,23 +89,50 @@ def defined_names(cells: Iterable[Cell]) -> set[str]:
     return _set_by(node for node in nodes if not isinstance(node, IMPORTS))
 
 
-def _set_by(statements: Iterable[ast.stmt]) -> set[str]:
-    return {name for node in statements for name in bound_names(node)}
+class Effects(NamedTuple):
+    """What running a statement does with names."""
+
+    sets: set[str]
+    """It may set these, or change them in place."""
+    replaces: set[str]
+    """It gives these new values."""
+    reads: set[str]
+    """It needs their earlier values."""
+    reads_later: set[str]
+    """A function that it defines needs these when it is called."""
 
 
-def _replaced_by(node: ast.stmt) -> set[str]:
-    """The names that a statement is sure to give new values."""
-    is_sure = isinstance(node, (ast.Assign, ast.AnnAssign, *DEFINITIONS, *IMPORTS))
-    return bound_names(node) - {ANY_NAME} if is_sure else set()
-
-
-def _read_by(node: ast.stmt) -> set[str]:
-    """The names that a statement reads as it runs, which a function's body does only later."""
+@cache
+def _effects(node: ast.stmt) -> Effects:
+    names, free = bound_names(node), free_names(node)
     if isinstance(node, FUNCTIONS):
-        return {name for each in (node.args, *node.decorator_list) for name in free_names(each)}
+        reads = {name for each in (node.args, *node.decorator_list) for name in free_names(each)}
+        return Effects(names, names, reads, free)
+    if isinstance(node, ast.For):
+        replaces, reads = bound_names(node.target), free_names(node.iter)
+        for inner in map(_effects, [*node.body, *node.orelse]):
+            reads |= inner.reads - replaces
+            replaces |= inner.replaces
+        return Effects(names, replaces, reads, set())
     updated = [each.target for each in ast.walk(node) if isinstance(each, ast.AugAssign)]
     deleted = node.targets if isinstance(node, ast.Delete) else []
-    return free_names(node) | {n.id for n in (*updated, *deleted) if isinstance(n, ast.Name)}
+    reads = free | {each.id for each in (*updated, *deleted) if isinstance(each, ast.Name)}
+    is_sure = isinstance(node, (ast.Assign, ast.AnnAssign, ast.ClassDef, *IMPORTS))
+    return Effects(names, names - {ANY_NAME} if is_sure else set(), reads, free)
+
+
+def _set_by(statements: Iterable[ast.stmt]) -> set[str]:
+    return {name for node in statements for name in _effects(node).sets}
+
+
+def _object_called_on(node: ast.stmt) -> str | None:
+    """A statement such as `axes.plot(x, y)` may change its object."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(value=target))):
+            while isinstance(target, ast.Attribute | ast.Subscript):
+                target = target.value
+            return target.id if isinstance(target, ast.Name) else None
+    return None
 
 
 def _lines_of(node: ast.stmt) -> slice:

@@ -12,7 +12,7 @@ from grader.api import check_settings, code_at
 from grader.errors import GraderError
 from grader.results import Result
 from grader.student.checker import Checker
-from grader.student.history import statements_of
+from grader.student.history import read_statements
 from grader.submission.members import MAX_BYTES, is_litter
 from grader.submission.sources import Submission
 
@@ -69,7 +69,7 @@ def _functions(submission: Submission) -> set[tuple[str, str]]:
         (node.name, ast.dump(node))
         for source in submission.sources.values()
         if source.language == "python"
-        for node in statements_of(source.text)
+        for node in read_statements(source.text)
         if isinstance(node, ast.FunctionDef)
     }
 

@@ -18,6 +18,7 @@ FUNCTIONS = {getattr(node, "name", ""): ast.unparse(node) for node in ast.parse(
 MATRIX = FUNCTIONS["design_matrix"]
 HEADER = "def design_matrix(x_train, M):\n"
 WRONG = f"{HEADER}    return x_train"
+SCALED = changed(MATRIX, "return ", "return ONE * ")
 CHECK = 'grader.check("design_matrix")'
 
 
@@ -58,8 +59,10 @@ def notebook(running):
         ([f"{WRONG}\nx = (1,"], "passed"),
         ([f"%%time\n{WRONG}"], "wrong"),
         (["design_matrix = lambda x_train, M: x_train"], "wrong"),
-        (["ONE = 1", changed(MATRIX, "return ", "return ONE * "), "ONE = 2"], "wrong"),
-        (["ONE = 0", changed(MATRIX, "return ", "return ONE * "), "ONE += 1"], "passed"),
+        (["ONE = 1", SCALED, "ONE = 2"], "wrong"),
+        (["ONE = 0", SCALED, "ONE += 1"], "passed"),
+        (["ONE = 0", "for k in [1]: ONE += k", SCALED], "passed"),
+        (["a = 1", "def f(): return a", "ONE = f()", "a = 2", SCALED], "passed"),
         ([WRONG, "kept = design_matrix(1, 1)", MATRIX], "passed"),
     ],
 )

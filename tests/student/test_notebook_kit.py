@@ -85,10 +85,11 @@ def test_from_the_stubs_to_a_zip_in_a_new_environment_with_no_terminal(kit_zip, 
         solved = notebook.run_all()
         assert "Installing" not in solved[notebook.cells[set_up].source].text
         checks = [output for code, output in solved.items() if code.startswith("grader.check")]
-        assert ["passed" in each.html and "Note" not in each.html for each in checks] == [True] * 6
+        assert ["passed" in each.html for each in checks] == [True] * 6
         assert solved["grader.draw()"].pictures == 4
         packed = solved["grader.pack()"]
         assert "6 / 6" in packed.html
+        assert "Note" not in packed.html
         assert packed.text.split("Warning: ")[1:] == ["No answer was found to question 10."]
     handed_in = path.parent / LAB / f"{LAB}-hand-in.zip"
     with zipfile.ZipFile(handed_in) as archive:
@@ -148,6 +149,12 @@ def test_a_lab_whose_reference_is_a_notebook(tmp_path):
         checked = notebook.run("grader.check()").text
         assert "4 / 4" in checked
         assert "Note" not in checked
+        notebook.run("figure, axes = plt.subplots()")
+        notebook.run("x = weather['temperature']")
+        notebook.run("axes.scatter(x, weather['rain']);")
+        notebook.run("axes.set(xlabel='a', ylabel='b');")
+        notebook.run("x = None")
+        assert "passed" in notebook.run('grader.check("figure")').html
         notebook.run("mean_temperature = 3")
         assert "wrong" in notebook.run('grader.check("mean_temperature")').html
     result = api.grade(tmp_path / "notebook-hand-in.zip", course=EXAMPLES)

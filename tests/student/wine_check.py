@@ -70,6 +70,8 @@ def installed(tmp_path_factory):
     call("uv", "pip", "install", "-q", "--python", grading, *PINS)
     made = run_grader("kit", "--lab", LAB, "--out", kit, "--python", grading / "bin" / "python")
     assert made.returncode == 0, made.stderr
+    requirements = (kit / "requirements.txt").read_text("utf-8")  # the solution uses scipy
+    write(kit, {"requirements.txt": requirements.replace("# scipy==", "scipy==")})
     # pip reads markers as this system's, so it would miss colorama.
     download = ["download", "-q", "--platform=win_amd64", "--only-binary=:all:", "colorama"]
     call(grading / "bin" / "pip", *download, "-d", wheels, "-r", kit / "requirements.txt")
