@@ -96,6 +96,8 @@ class Location(Struct, frozen=True):
     """The student's own lines around it, each with the number to show."""
     marked: tuple[int, ...] = ()
     """Which of those numbers are marked. A repair of two edits can have two."""
+    other_place: str = ""
+    """Where a repair also changes another line, which may lie in another file or cell."""
 
 
 class GroupResult(Struct, frozen=True):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from helpers import RIGHT, ROOT, changed, needs, run_grader, task, write
+from msgspec.structs import replace
 from solutions import MISSING_MEAN, SIX_FILES, starting_with
 
 import grader
@@ -40,6 +41,19 @@ def test_plain_reports_mark_the_line_and_keep_the_edit_for_staff(grade, tmp_path
         assert STATEMENT in text and f"> 12 |     {LINE}" in text
         assert edit not in text
     assert edit in summary(record)
+
+
+def test_a_repair_of_two_lines_is_not_said_to_be_of_one(grade):
+    record = grade(SLIP)
+    found = task(record, "design_matrix")
+    location = replace(found.location, other_place="helpers.py, line 3")
+    shown = summary(replace(record, tasks=(replace(found, location=location),)))
+    assert "small changes on this line and in helpers.py, line 3 make" in " ".join(shown.split())
+
+
+def test_a_missing_return_is_marked_where_the_function_ends(grade):
+    result = grade(changed(RIGHT, "return np.hstack([x_train**k", "print([x_train + 7"))
+    assert "line 12: the function ends on this line without a result" in summary(result)
 
 
 @needs("chromium")

@@ -15,7 +15,7 @@ KNOWN_ERRORS = (
     KnownError(
         "syntax_error",
         "^syntax error",
-        "Octave cannot read the code. The slip is on the line that is shown or before it.",
+        "Octave cannot read the code. The slip may be on another line than the one shown.",
     ),
     KnownError(
         "matrix_power",
@@ -113,7 +113,7 @@ KNOWN_ERRORS = (
     ),
     KnownError(
         "not_permitted",
-        "^(system|popen2?|fork): |invalid stream number = -1",
+        "^(system|popen2?|fork): ",
         "Graded code may use only its own working folder, with no network and no other programs.",
     ),
 )
