@@ -54,6 +54,8 @@ class Summary(Struct, kw_only=True):
         yield from listed("Set aside", [row.id for row in self.set_aside])
         yield from listed("Handed in nothing", self.absent)
         yield ""
+        if self.count_waiting():
+            yield "`grader review` on the output folder settles these decisions in the browser."
         yield from self.notes
         paths = [(purpose, self.out.path(name)) for purpose, name in self.files.items()]
         paths += [("Adjustments", path) for path in self.adjustment_files]

@@ -12,10 +12,11 @@ from grader.classroom.folder import OutputFolder
 from grader.files import decode, write_atomically
 from grader.lab.declaration import Lab, Question
 from grader.notebooks import read_cells
-from grader.submission.answers import answers_in_cells, answers_in_text
-from grader.submission.members import suffix_of
-from grader.submission.upload import MAX_DOCUMENT_BYTES, Upload
+from grader.submission.answers import answers_in_cells, answers_in_text, with_pictures
+from grader.submission.members import MB, suffix_of
+from grader.submission.upload import Upload
 
+MAX_LETTERS = 4 * MB
 TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
 NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
@@ -70,12 +71,12 @@ def short_digest(*values: object) -> str:
 def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     """Also copies the files into the output folder, so that marking needs no download."""
     answers: dict[str, list[Answer]] = {}
-    attachments = []
+    attachments, reader = [], _AnswerReader(lab.questions)
     notebooks = {p: data for p, data in upload.files.items() if suffix_of(p) == ".ipynb"}
     for path, data in (*notebooks.items(), *upload.read_attachments()):
         if path.rpartition("/")[2] in lab.given:
             continue
-        found = _answers(path, data, lab.questions) if data and lab.questions else {}
+        found = reader.answers_in(path, data) if data and lab.questions else {}
         attachments.append(Attachment(path, _copy(data, out), has_headings=bool(found)))
         for question, text in found.items():
             if text and all(text != each.text for each in answers.get(question, ())):
@@ -85,14 +86,27 @@ def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     return Written(answers, tuple(attachments), is_unknown or bool(upload.unreadable))
 
 
-def _answers(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
-    if suffix_of(path) == ".ipynb":
-        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
-            return answers_in_cells(list(read_cells(decode(data))), questions)
-    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
-        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
-        return answers_in_text(decode(data), questions, by_number=is_named)
-    return {}
+class _AnswerReader:
+    """Reads only so much of one student's text. What is left out is still shown as a file."""
+
+    def __init__(self, questions: Sequence[Question]) -> None:
+        self._questions, self._room = questions, MAX_LETTERS
+
+    def answers_in(self, path: str, data: bytes) -> dict[str, str]:
+        if suffix_of(path) == ".ipynb":
+            with suppress(DecodeError, RecursionError):  # the result says that it is damaged
+                cells = [cell for cell in read_cells(decode(data)) if cell.kind != "code"]
+                if self._has_room(sum(len(with_pictures(cell)) + 1 for cell in cells)):
+                    return answers_in_cells(cells, self._questions)
+        elif suffix_of(path) in TEXTS and self._has_room(len(data)):
+            is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
+            return answers_in_text(decode(data), self._questions, by_number=is_named)
+        return {}
+
+    def _has_room(self, letters: int) -> bool:
+        fits = letters <= self._room
+        self._room -= letters * fits
+        return fits
 
 
 def _copy(data: bytes | None, out: OutputFolder) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from grader.files import decode
 from grader.lab.course import LabFolders
@@ -12,6 +13,7 @@ WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*(?:no\.?|nr\.?|#
 LONGEST_HEADING = 2000
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
+PASTED = re.compile(r"""attachment:([^)"'>\n]{1,255})""")
 UNDERLINE = re.compile(r"\A\s*(=+|-+)[ \t]*$", re.MULTILINE)
 
 
@@ -49,13 +51,16 @@ def answers_in_cells(cells: Sequence[Cell], questions: Sequence[Question]) -> di
 
 def with_pictures(cell: Cell) -> str:
     """A text cell, with the pictures that were pasted into it as data addresses."""
-    text = cell.text.replace("\xa0", " ")
-    for name, kinds in cell.attachments.items() if isinstance(cell.attachments, dict) else ():
+    unused = dict(cell.attachments) if isinstance(cell.attachments, dict) else {}
+
+    def address(link: re.Match[str]) -> str:
+        kinds = unused.pop(unquote(link[1]), None)
         for kind, data in kinds.items() if isinstance(kinds, dict) else ():
             if isinstance(data, str):
-                address = f"data:{kind};base64,{''.join(data.split())}"
-                text = text.replace(f"attachment:{name}", address, 1)
-    return text
+                return f"data:{kind};base64,{''.join(data.split())}"
+        return link[0]
+
+    return PASTED.sub(address, cell.text.replace("\xa0", " "))
 
 
 def _sections(

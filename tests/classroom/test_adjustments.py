@@ -2,7 +2,6 @@ import random
 import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from fractions import Fraction
 
 import pytest
 from helpers import DATA

@@ -64,7 +64,7 @@ def test_from_moodles_download_to_the_uploads(tmp_path, table):
             feedback.read(f"{who}_assignsubmission_file_/feedback.html").decode()
             for who in ("Łukasz Późny_1", "Nagłe Wyjście_4")
         )
-    assert "1 day after the deadline 2026-05-05 23:59: 1.5 taken off" in late
+    assert "1 day after the deadline 2026-05-05 23:59: 1.5 points taken off" in late
     assert "&lt;b&gt;x" in waived
     assert "Żaneta Łoś" in (out / "index.html").read_text("utf-8")
     record = json.loads((out / "students" / "Łukasz Późny_1" / "result.json").read_bytes())

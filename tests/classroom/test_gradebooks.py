@@ -9,11 +9,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from grader import GraderError
+from grader.classroom.intake import read_gradebook
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.platforms.gradebooks import join
 from grader.classroom.platforms.moodle import read_time
 from grader.classroom.platforms.sheets import as_text
-from grader.classroom.intake import read_gradebook
 
 ENGLISH = """\
 Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Feedback comments"

@@ -1,5 +1,6 @@
 """The pages of a really graded class, in a real browser."""
 
+import re
 import shutil
 import sys
 import time
@@ -121,7 +122,7 @@ def test_markup_is_shown_as_it_was_written(out, visit):
     assert f"{NAME}.py, line" in report
     code = visit(out / "students" / "markup" / "code.html")
     assert code.locator("li").all_text_contents() == MARKED_UP.splitlines()
-    assert code.text_content("h2") == f"{NAME}.py"
+    assert code.text_content("h2:has(+ ol)") == f"{NAME}.py"
     assert f"# {MARKUP}" in visit(out / "similar.html").text_content("body")
 
 
@@ -170,6 +171,24 @@ def test_hidden_failures_are_on_the_code_page_alone(out, visit):
     assert "seen on a hidden" not in (out / "feedback" / "hidden.html").read_text("utf-8")
 
 
+def test_each_lost_group_has_a_whole_failing_case(tmp_path, lab, batch, visit):
+    public = [float(case.arguments[0].flat[0]) for case in lab.tasks[0].public.cases]
+    two_faults = HIDDEN_ONLY.format(public=public).replace(
+        "return right(x, y, w)", "return right(x, y, w) + (len(x) == 1)"
+    )
+    write(tmp_path, {"class/ala/a.py": RIGHT + two_faults})
+    batch()
+    page = visit(tmp_path / "out/students/ala/code.html")
+    cases = page.locator(".lost").all_text_contents()
+    assert [re.search("“(.*)” on a (\\w+)", each).groups() for each in cases] == [
+        ("typical data", "hidden"),
+        ("one point or one weight", "public"),
+        ("small and large values", "hidden"),
+    ]
+    assert all("w = np.array(" in each for each in cases)
+    assert "seen on a hidden" not in (tmp_path / "out/feedback/ala.html").read_text("utf-8")
+
+
 def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):
     page = visit(out / "similar.html")
     assert "weak evidence" in page.text_content(".callout")
@@ -180,11 +199,11 @@ def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):
     assert left["y"] == right["y"]
 
 
-def test_a_printed_report_is_light_and_unfolded(out, visit):
-    page = visit(out / "feedback" / "markup.html")
+def test_a_printed_page_is_light_and_unfolded(out, visit):
+    page = visit(out / "students" / "markup" / "code.html")
     page.emulate_media(color_scheme="dark")
     background = "getComputedStyle(document.body).backgroundColor"
-    height = "document.querySelector('details').offsetHeight"
+    height = "document.querySelector('details:not([open])').offsetHeight"
     dark, folded = page.evaluate(background), page.evaluate(height)
     page.emulate_media(media="print")
     assert page.evaluate(background) == "rgb(255, 255, 255)" != dark
@@ -217,6 +236,21 @@ def test_the_table_sorts_and_searches(tmp_path, lab, visit):
     for words in ("los zaneta", "descending", "descending_powers"):
         page.fill("#search", words)
         assert names(page) == ["Żaneta Łoś"]
+
+
+def test_the_table_is_alphabetical_and_finds_addresses_also_after_back(tmp_path, lab, visit):
+    rows = [student(name, name, 1) for name in ("Lis", "Mak", "Zych", "ala", "Łoś")]
+    rows.append(student("6", "Żak", 1, aliases=("zak@example.org",), adjustments=("2 days late",)))
+    write_class_page(tmp_path, lab, rows)
+    page = visit(tmp_path / "index.html")
+    assert names(page) == ["ala", "Lis", "Łoś", "Mak", "Żak", "Zych"]
+    for words in ("late", "zak@example"):
+        page.fill("#search", words)
+        assert names(page) == ["Żak"]
+    page.click("text=Similar submissions")
+    page.go_back()
+    page.wait_for_selector("#count:text('1 of 6')")
+    assert names(page) == ["Żak"]
 
 
 def test_markup_in_every_field_stays_text(tmp_path, lab, visit):

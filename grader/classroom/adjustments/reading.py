@@ -25,6 +25,7 @@ UPHOLDABLE = ("zero_rule", "timeout", "draft", "unmatched", "platform")
 """The topics of decisions that staff can settle by leaving things as they are."""
 STARTER = """\
 # Your decisions about this class. `grader batch` reads this file on every run and never changes it.
+# `grader review` takes most of these decisions in the browser, and keeps them in marks/.
 # To use a line, remove its "# " and keep the indentation. Students see each adjustment.
 #
 # format: 1

@@ -9,11 +9,10 @@ from markupsafe import Markup
 from msgspec import DecodeError
 
 from grader.classroom.review.markup import Part, Pictures, cleaned, from_markdown, notebook_parts
-from grader.classroom.written import TEXTS, Written
+from grader.classroom.written import MAX_LETTERS, TEXTS, Written
 from grader.errors import GraderError
 from grader.files import decode
 from grader.submission.members import suffix_of
-from grader.submission.upload import MAX_DOCUMENT_BYTES
 
 CONVERTER = Path(__file__).with_name("converter.py")
 CONVERTER_SECONDS = 20
@@ -47,7 +46,7 @@ def parts_of_file(copy: Path, suffix: str, pictures: Pictures) -> list[Part]:
             raise GraderError("it is not a whole notebook") from None
     if suffix in (".html", ".htm"):
         return [Part("text", cleaned(decode(copy.read_bytes()), pictures))]
-    if suffix not in (*TEXTS, ".tex") or copy.stat().st_size > MAX_DOCUMENT_BYTES:
+    if suffix not in (*TEXTS, ".tex") or copy.stat().st_size > MAX_LETTERS:
         raise GraderError("a file of this kind or size cannot be shown here")
     text = decode(copy.read_bytes())
     return [
