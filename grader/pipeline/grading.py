@@ -16,6 +16,7 @@ from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
 from grader.pipeline.locating import located
 from grader.pipeline.probes import probed
+from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result, Version
@@ -34,6 +35,7 @@ def grade_submission(
     only: Collection[str] = (),
     locates: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
+    earlier: EarlierRuns | None = None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
@@ -51,7 +53,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe, locates=locates)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier, locates=locates)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -70,10 +72,13 @@ def _grade(
     tasks: Sequence[LoadedTask],
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
+    earlier: EarlierRuns | None,
     *,
     locates: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
+    if earlier and language == "python":
+        session = earlier.reusing(session, submission, lab)
     interface = lab.interfaces[language]
     make_runner = KitTaskRunner if lab.folders.is_kit else CourseTaskRunner
 

@@ -55,7 +55,7 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
 
 
 def _stop(attempt: Attempt) -> Finding | None:
-    """Where the failing call that the report shows crashed, hung or broke a rule."""
+    """Where the call that the report shows crashed, hung or broke a rule."""
     raised = attempt.phases[0].shown.value
     if not (isinstance(raised, Raised) and raised.frames):
         return None

@@ -2,19 +2,36 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from urllib.parse import unquote
+
+from msgspec import DecodeError
 
 from grader.files import decode
 from grader.lab.course import LabFolders
 from grader.lab.declaration import Question
-from grader.notebooks import Cell, tidied
+from grader.notebooks import Cell, read_cells, tidied
+from grader.submission.members import suffix_of
+from grader.submission.upload import MAX_DOCUMENT_BYTES
 
-WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*(?:no\.?|nr\.?|#)?[ \t]*"
-LONGEST_HEADING = 2000
+TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
+NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
+WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*+(?:no\.?|nr\.?|#)?[ \t]*+"
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
 PASTED = re.compile(r"""attachment:([^)"'>\n]{1,255})""")
 UNDERLINE = re.compile(r"\A\s*(=+|-+)[ \t]*$", re.MULTILINE)
+
+
+def answers_in_file(path: str, data: bytes, questions: Sequence[Question]) -> dict[str, str]:
+    """As `answers_in_text`, for a notebook or a text file. Other files give none."""
+    if suffix_of(path) == ".ipynb":
+        with suppress(DecodeError, RecursionError):  # the result says that it is damaged
+            return answers_in_cells(list(read_cells(decode(data))), questions)
+    elif suffix_of(path) in TEXTS and len(data) <= MAX_DOCUMENT_BYTES:
+        is_named = bool(NAMED_FOR_ANSWERS.search(path.rpartition("/")[2]))
+        return answers_in_text(decode(data), questions, by_number=is_named)
+    return {}
 
 
 def answers_in_text(
@@ -68,27 +85,26 @@ def _sections(
 ) -> Iterator[tuple[Question | None, str]]:
     """What stands before the first heading, and then under each."""
     by_name = {question.name.casefold(): question for question in questions}
-    heading = _heading(by_name, word)
-    current, lines = None, list[str]()
-    for line in text.split("\n"):
-        found = heading.match(line[:LONGEST_HEADING]) if by_name else None
-        if found and (question := by_name.get(found["name"].casefold())):
-            yield current, "\n".join(lines)
-            rest = line[found.end() :].strip()
-            # Emphasis that opened before the heading may close after a title of the student's.
-            current, lines = question, [rest.replace("**", "", rest.count("**") % 2)]
-        else:
-            lines.append(line)
-    yield current, "\n".join(lines)
+    current, start = None, 0
+    for found in _heading(by_name, word).finditer(text) if by_name else ():
+        if question := by_name.get(found["name"].casefold()):
+            yield current, _without_open_emphasis(text[start : found.start()])
+            current, start = question, found.end()
+    yield current, _without_open_emphasis(text[start:])
+
+
+def _without_open_emphasis(text: str) -> str:
+    """Emphasis that opened before a heading may close after a title of the student's."""
+    return text.replace("**", "", text.partition("\n")[0].count("**") % 2)
 
 
 def _heading(names: dict[str, Question], word: str) -> re.Pattern[str]:
     """`## Question 3`, `**Q3.**` or `Pytanie 3:`, but not `Question 3 shows that`."""
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.compile(
-        rf"[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
-        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|\s*$))(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?)*",
-        re.IGNORECASE,
+        rf"^[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*+[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
+        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|[ \t]*+$))(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?){0,20}",
+        re.IGNORECASE | re.MULTILINE,
     )
 
 
