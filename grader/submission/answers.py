@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import unquote
 
 from msgspec import DecodeError
@@ -17,6 +18,7 @@ from grader.submission.upload import MAX_DOCUMENT_BYTES
 TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
 NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*+(?:no\.?|nr\.?|#)?[ \t]*+"
+MAX_HEADINGS = 1000
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
 PASTED = re.compile(r"""attachment:([^)"'>\n]{1,255})""")
@@ -86,7 +88,7 @@ def _sections(
     """What stands before the first heading, and then under each."""
     by_name = {question.name.casefold(): question for question in questions}
     current, start = None, 0
-    for found in _heading(by_name, word).finditer(text) if by_name else ():
+    for found in islice(_heading(by_name, word).finditer(text), MAX_HEADINGS) if by_name else ():
         if question := by_name.get(found["name"].casefold()):
             yield current, _without_open_emphasis(text[start : found.start()])
             current, start = question, found.end()
@@ -103,7 +105,8 @@ def _heading(names: dict[str, Question], word: str) -> re.Pattern[str]:
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.compile(
         rf"^[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*+[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
-        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|[ \t]*+$))(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?){0,20}",
+        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|[ \t]*+$))"
+        r"(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?){0,20}",
         re.IGNORECASE | re.MULTILINE,
     )
 

@@ -186,7 +186,8 @@ def test_each_lost_group_has_a_whole_failing_case(tmp_path, lab, batch, visit):
         ("small and large values", "hidden"),
     ]
     assert all("w = np.array(" in each for each in cases)
-    assert "seen on a hidden" not in (tmp_path / "out/feedback/ala.html").read_text("utf-8")
+    assert "ValueError: seen" in cases[0]
+    assert "ValueError: seen" not in (tmp_path / "out/feedback/ala.html").read_text("utf-8")
 
 
 def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):

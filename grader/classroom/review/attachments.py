@@ -1,22 +1,18 @@
 """Showing the files that a student handed in beside the code."""
 
+import json
 import subprocess
 import sys
 from functools import lru_cache
 from pathlib import Path
 
-from markupsafe import Markup
-from msgspec import DecodeError
-
-from grader.classroom.review.markup import Part, Pictures, cleaned, from_markdown, notebook_parts
+from grader.classroom.review.markup import Pictures
 from grader.classroom.written import Written
 from grader.errors import GraderError
-from grader.files import decode
 from grader.submission.answers import TEXTS
 from grader.submission.members import suffix_of
-from grader.submission.upload import MAX_DOCUMENT_BYTES
 
-CONVERTER = Path(__file__).with_name("converter.py")
+SHOWN_KINDS = (".pdf", ".docx", ".ipynb", ".html", ".htm", ".tex", *TEXTS)
 CONVERTER_SECONDS = 20
 PICTURE_TYPES = {
     ".png": "image/png",
@@ -37,35 +33,23 @@ def pictures_of(written: Written, files: str) -> Pictures:
     }
 
 
-def parts_of_file(copy: Path, suffix: str, pictures: Pictures) -> list[Part]:
-    """Raises if the file cannot be shown."""
-    if suffix in (".pdf", ".docx"):
-        return [Part("text", _converted(copy, suffix))]
-    if suffix == ".ipynb":
-        try:
-            return notebook_parts(decode(copy.read_bytes()), pictures)
-        except (DecodeError, RecursionError):
-            raise GraderError("it is not a whole notebook") from None
-    if suffix in (".html", ".htm"):
-        return [Part("text", cleaned(decode(copy.read_bytes()), pictures))]
-    if suffix not in (*TEXTS, ".tex") or copy.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise GraderError("a file of this kind or size cannot be shown here")
-    text = decode(copy.read_bytes())
-    return [
-        Part("output", text) if suffix == ".tex" else Part("text", from_markdown(text, pictures))
-    ]
+def shown(copy: Path, suffix: str, pictures: Pictures) -> str:
+    """The file as markup that is safe to put into a page. Raises if it cannot be shown."""
+    if suffix not in SHOWN_KINDS:
+        raise GraderError("a file of this kind cannot be shown here")
+    return _converted(copy, suffix, json.dumps(pictures))
 
 
 @lru_cache(maxsize=64)  # a copy is named for its content, so it never changes
-def _converted(copy: Path, suffix: str) -> Markup:
-    # -P keeps the converter's own folder off the module path.
-    command = [sys.executable, "-P", str(CONVERTER), suffix]
+def _converted(copy: Path, suffix: str, pictures: str) -> str:
+    # -P keeps the current folder, which may be a student's, off the module path. The pictures'
+    # addresses hold the server's secret, so they stay off the command line.
+    command = [sys.executable, "-P", "-m", "grader.classroom.review.converter", suffix]
+    given = pictures.encode() + b"\n" + copy.read_bytes()
     try:
-        done = subprocess.run(
-            command, input=copy.read_bytes(), capture_output=True, timeout=CONVERTER_SECONDS
-        )
+        done = subprocess.run(command, input=given, capture_output=True, timeout=CONVERTER_SECONDS)
     except subprocess.TimeoutExpired:
         raise GraderError(f"it takes more than {CONVERTER_SECONDS} seconds to show") from None
     if done.returncode:
         raise GraderError("it is damaged, or protected by a password")
-    return cleaned(done.stdout.decode())
+    return done.stdout.decode()

@@ -1,14 +1,16 @@
-"""Turns the PDF or Word file on standard input into HTML.
+"""Turns a student's file into HTML. Its input is a line of pictures' addresses, and the file.
 
 It is a process of its own, since a damaged file could hang or crash the libraries.
 """
 
 import base64
 import io
+import json
 import sys
 
-import mammoth
-import pypdfium2
+from grader.classroom.review.markup import Part, Pictures, cleaned, from_markdown, notebook_parts
+from grader.files import decode
+from grader.reports.html import render
 
 MAX_PAGES = 40
 PAGE_PIXELS = 1400
@@ -17,6 +19,8 @@ MEMORY_BYTES = 2 << 30
 
 def from_pdf(data: bytes) -> str:
     """Its pages as pictures, so that nothing in it can run."""
+    import pypdfium2  # here, like mammoth, since each adds a fifth to the time for a notebook
+
     document = pypdfium2.PdfDocument(data)
     parts = []
     for number in range(min(len(document), MAX_PAGES)):
@@ -31,10 +35,24 @@ def from_pdf(data: bytes) -> str:
 
 
 def from_word(data: bytes) -> str:
+    import mammoth
+
     converted = mammoth.convert_to_html(io.BytesIO(data), external_file_access=False)
     has_formulas = any("oMath" in each.message for each in converted.messages)
     warning = "<p><b>Its equations cannot be shown here. Download it to read them.</b></p>"
     return f"{warning if has_formulas else ''}{converted.value}"
+
+
+def parts_of_file(data: bytes, suffix: str, pictures: Pictures) -> list[Part]:
+    if suffix in (".pdf", ".docx"):
+        return [Part("text", cleaned(from_pdf(data) if suffix == ".pdf" else from_word(data)))]
+    text = decode(data)
+    if suffix == ".ipynb":
+        return notebook_parts(text, pictures)
+    if suffix == ".tex":
+        return [Part("output", text)]
+    convert = cleaned if suffix in (".html", ".htm") else from_markdown
+    return [Part("text", convert(text, pictures))]
 
 
 if __name__ == "__main__":
@@ -42,5 +60,6 @@ if __name__ == "__main__":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
-    convert = {".pdf": from_pdf, ".docx": from_word}[sys.argv[1]]
-    sys.stdout.buffer.write(convert(sys.stdin.buffer.read()).encode(errors="replace"))
+    addresses = json.loads(sys.stdin.buffer.readline())
+    parts = parts_of_file(sys.stdin.buffer.read(), sys.argv[1], addresses)
+    sys.stdout.buffer.write(render("review/file.html", parts=parts).encode(errors="replace"))

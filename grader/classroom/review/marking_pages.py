@@ -12,13 +12,12 @@ from grader.classroom.marks.files import Entered
 from grader.classroom.marks.reading import signed
 from grader.classroom.pages.students import MAX_NUMBERED_LINES, parts_of
 from grader.classroom.review.access import FILE_POLICY
-from grader.classroom.review.attachments import PICTURE_TYPES, parts_of_file, pictures_of
+from grader.classroom.review.attachments import PICTURE_TYPES, pictures_of, shown
 from grader.classroom.review.marking import Marking, Share
 from grader.classroom.review.state import key_of
 from grader.classroom.review.visit import Visit, current_visit
 from grader.classroom.written import Attachment, Written
 from grader.errors import GraderError
-from grader.reports.html import render
 from grader.reports.wording import exact, points
 from grader.results import MarkState
 from grader.submission.members import suffix_of
@@ -181,10 +180,10 @@ def file(key: str, number: int) -> Response:
 def shown_file(key: str, number: int) -> Response:
     visit = current_visit()
     written, attachment = _attachment(visit, key, number)
-    parts = parts_of_file(
+    markup = shown(
         visit.review.out / folder.attachment_file(attachment.digest),
         suffix_of(attachment.path),
         pictures_of(written, visit.url("files", key)),
     )
     headers = {"Content-Security-Policy": FILE_POLICY}
-    return Response(render("review/file.html", parts=parts), headers=headers, mimetype="text/html")
+    return Response(markup, headers=headers, mimetype="text/html")
