@@ -11,9 +11,11 @@ from grader.classroom.folder import OutputFolder
 from grader.files import write_atomically
 from grader.lab.declaration import Lab
 from grader.submission.answers import answers_in_file
-from grader.submission.members import suffix_of
+from grader.submission.members import MB, suffix_of
 from grader.submission.upload import Upload
 
+MAX_LETTERS = 8 * MB
+"""Of a student's answers, with pasted pictures. A file with more is only shown as a whole."""
 LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
 
 
@@ -66,12 +68,15 @@ def short_digest(*values: object) -> str:
 def read_written(upload: Upload, lab: Lab, out: OutputFolder) -> Written:
     """Also copies the files into the output folder, so that marking needs no download."""
     answers: dict[str, list[Answer]] = {}
-    attachments = []
+    attachments, room = [], MAX_LETTERS
     notebooks = {p: data for p, data in upload.files.items() if suffix_of(p) == ".ipynb"}
     for path, data in (*notebooks.items(), *upload.read_attachments()):
         if path.rpartition("/")[2] in lab.given:
             continue
         found = answers_in_file(path, data, lab.questions) if data and lab.questions else {}
+        if (letters := sum(map(len, found.values()))) > room:
+            found, letters = {}, 0
+        room -= letters
         attachments.append(Attachment(path, _copy(data, out), has_headings=bool(found)))
         for question, text in found.items():
             if text and all(text != each.text for each in answers.get(question, ())):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
+from urllib.parse import unquote
 
 from msgspec import DecodeError
 
@@ -15,10 +17,11 @@ from grader.submission.upload import MAX_DOCUMENT_BYTES
 
 TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
 NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
-WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*(?:no\.?|nr\.?|#)?[ \t]*"
-LONGEST_HEADING = 2000
+WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*+(?:no\.?|nr\.?|#)?[ \t]*+"
+MAX_HEADINGS = 1000
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
+PASTED = re.compile(r"""attachment:([^)"'>\n]{1,255})""")
 UNDERLINE = re.compile(r"\A\s*(=+|-+)[ \t]*$", re.MULTILINE)
 
 
@@ -67,13 +70,16 @@ def answers_in_cells(cells: Sequence[Cell], questions: Sequence[Question]) -> di
 
 def with_pictures(cell: Cell) -> str:
     """A text cell, with the pictures that were pasted into it as data addresses."""
-    text = cell.text.replace("\xa0", " ")
-    for name, kinds in cell.attachments.items() if isinstance(cell.attachments, dict) else ():
+    unused = dict(cell.attachments) if isinstance(cell.attachments, dict) else {}
+
+    def address(link: re.Match[str]) -> str:
+        kinds = unused.pop(unquote(link[1]), None)
         for kind, data in kinds.items() if isinstance(kinds, dict) else ():
             if isinstance(data, str):
-                address = f"data:{kind};base64,{''.join(data.split())}"
-                text = text.replace(f"attachment:{name}", address, 1)
-    return text
+                return f"data:{kind};base64,{''.join(data.split())}"
+        return link[0]
+
+    return PASTED.sub(address, cell.text.replace("\xa0", " "))
 
 
 def _sections(
@@ -81,27 +87,27 @@ def _sections(
 ) -> Iterator[tuple[Question | None, str]]:
     """What stands before the first heading, and then under each."""
     by_name = {question.name.casefold(): question for question in questions}
-    heading = _heading(by_name, word)
-    current, lines = None, list[str]()
-    for line in text.split("\n"):
-        found = heading.match(line[:LONGEST_HEADING]) if by_name else None
-        if found and (question := by_name.get(found["name"].casefold())):
-            yield current, "\n".join(lines)
-            rest = line[found.end() :].strip()
-            # Emphasis that opened before the heading may close after a title of the student's.
-            current, lines = question, [rest.replace("**", "", rest.count("**") % 2)]
-        else:
-            lines.append(line)
-    yield current, "\n".join(lines)
+    current, start = None, 0
+    for found in islice(_heading(by_name, word).finditer(text), MAX_HEADINGS) if by_name else ():
+        if question := by_name.get(found["name"].casefold()):
+            yield current, _without_open_emphasis(text[start : found.start()])
+            current, start = question, found.end()
+    yield current, _without_open_emphasis(text[start:])
+
+
+def _without_open_emphasis(text: str) -> str:
+    """Emphasis that opened before a heading may close after a title of the student's."""
+    return text.replace("**", "", text.partition("\n")[0].count("**") % 2)
 
 
 def _heading(names: dict[str, Question], word: str) -> re.Pattern[str]:
     """`## Question 3`, `**Q3.**` or `Pytanie 3:`, but not `Question 3 shows that`."""
     name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.compile(
-        rf"[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
-        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|\s*$))(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?)*",
-        re.IGNORECASE,
+        rf"^[ \t]{{0,8}}(?P<marked>#{{1,6}}[ \t]*+[*_]{{0,2}}|\*\*|__)?{word}(?P<name>{name})"
+        r"(?![^\W_]|\.\d)(?(marked)|(?=[.:)]|[ \t]*+$))"
+        r"(?:[.:)*_#]|[ \t]+(?:[#:–—-]+(?!\S))?){0,20}",
+        re.IGNORECASE | re.MULTILINE,
     )
 
 
