@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 
 from grader.backends.python.worker.parsing import Statement, parse
 from grader.backends.python.worker.protocol import File
+from grader.ipython import file_run_by
 from grader.lab.loaded import LoadedLab
 from grader.submission.layout import Layout
 from grader.submission.sources import Submission
@@ -70,7 +71,7 @@ def task_digests(submission: Submission, layout: Layout, lab: LoadedLab) -> dict
 def _statements_that_may_run(
     submission: Submission, layout: Layout, lab: LoadedLab
 ) -> list[Statement]:
-    """None at all, for a lab with variables or for files with a syntax error."""
+    """None at all, for a lab with variables, or for files with a syntax error or a `%run`."""
     if any(task.is_variable for task in lab.tasks):
         return []
     given = {text for versions in lab.interfaces["python"].given.values() for text in versions}
@@ -80,7 +81,7 @@ def _statements_that_may_run(
             continue
         with warnings.catch_warnings(action="ignore"):
             parsed = parse(path, File(source.text, tuple(line for line, _ in source.cells)))
-        if parsed.broken:
+        if parsed.broken or any(file_run_by(node) for node, _ in parsed.statements):
             return []
         own = [each for each in parsed.statements if not _is_main_block(each.node)]
         if source.cells and any(each.path == path for each in layout.definitions.values()):

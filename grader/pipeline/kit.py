@@ -5,11 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.backends.python.errors import LIBRARY_NOT_INSTALLED
 from grader.backends.session import Session
 from grader.files import decode
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt, scored
 from grader.judge.shapes import as_numbers
+from grader.judge.wording import joined
 from grader.lab.loaded import Calls, LoadedLab
 from grader.pipeline.tasks import TaskRunner, overwriting_hint
 from grader.results import TaskResult
@@ -54,13 +56,24 @@ class KitTaskRunner(TaskRunner):
         """Also names versions that are not the course's: what passes on one can fail on another."""
         path, versions = self.lab.folders.course / REQUIREMENTS, self.session.versions
         pins = dict(PIN.findall(decode(path.read_bytes()))) if path.is_file() else {}
-        names = [name for name, pin in pins.items() if versions.get(name, pin) != pin]
-        if not names:
-            return super().notes()
-        yours, theirs = (" and ".join(f"{n} {each[n]}" for n in names) for each in (versions, pins))
-        wanted = " ".join(f"{name}=={pins[name]}" for name in names)
-        note = f"You have {yours}, but grading uses {theirs}: run `pip install {wanted}`."
-        return [note, *super().notes()]
+        notes = []
+        if names := [name for name, pin in pins.items() if versions.get(name, pin) != pin]:
+            yours, theirs = (" and ".join(f"{n} {v[n]}" for n in names) for v in (versions, pins))
+            notes.append(f"You have {yours}, but grading uses {theirs}: {_install(names, pins)}")
+        if (absent := sorted(pins.keys() - versions.keys())) and self._lacks_a_library():
+            notes.append(f"Grading has {joined(absent)}. To use it here, {_install(absent, pins)}")
+        return [*notes, *super().notes()]
+
+    def _lacks_a_library(self) -> bool:
+        return any(
+            isinstance(result, Raised) and result.name == LIBRARY_NOT_INSTALLED
+            for attempt in self.attempts.values()
+            for result in attempt.phases[0].run.results
+        )
+
+
+def _install(names: list[str], pins: dict[str, str]) -> str:
+    return f"run `pip install {' '.join(f'{name}=={pins[name]}' for name in names)}`."
 
 
 class _StudentFunctions:

@@ -172,7 +172,7 @@ def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
     def run(program, *arguments, status=0, cwd=kit):
         command = [shutil.which(program, path=programs) or program, *arguments]
         done = subprocess.run(
-            command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8", check=False
+            command, cwd=cwd, env=environment, input="", capture_output=True, encoding="utf-8"
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr
@@ -192,7 +192,7 @@ def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
     )
     # The reference uses scipy, which this lab's kit only offers.
     write(kit, SOLUTION)
-    assert "scipy" in run("grader", "check", status=1)
+    assert "To use it here, run `pip install scipy==" in run("grader", "check", status=1)
     requirements = (kit / "requirements.txt").read_text("utf-8")
     write(kit, {"requirements.txt": changed(requirements, "# scipy==", "scipy==")})
     run(sys.executable, "-m", "uv", "pip", "install", "--python", "venv", "-r", "requirements.txt")
@@ -201,6 +201,8 @@ def test_from_the_stubs_to_full_marks_with_only_the_kit(kit, grader, tmp_path):
     assert "Note" not in checked
     assert "6 / 6" in run("grader", "check", kit, cwd=tmp_path)
     assert "19 passed" in run("pytest")
+    assert "(Pdb)" in run("grader", "debug", "design_matrix")
+    run("python", "-c", "import grader.student.watching, grader.student.display")
     assert run("python", kit / "main.py", cwd=tmp_path).count("Saved") == 4
     run("grader", "pack")
     assert grader.grade(kit / f"{LAB}-hand-in.zip").score == 6

@@ -1,5 +1,6 @@
 """A check after an edit reruns only the tasks that the edit can affect, and is never stale."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -20,6 +21,10 @@ def starting(task, line, code=RIGHT):
     """With a new first line in a task's function."""
     header = next(each for each in code.split("\n") if each.startswith(f"def {task}("))
     return changed(code, header, f"{header}\n    {line}")
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": text} for text in cells]})
 
 
 @pytest.fixture(scope="module", params=["kit", "course"])
@@ -65,6 +70,12 @@ def test_only_the_edited_task_and_its_callers_run_again(check):
     assert check(f"{RIGHT}\nSTEPS = 3\n")[1] == ALL
 
 
+def test_a_notebooks_experiments_and_checks_run_nothing_again(check):
+    check({"lab.ipynb": notebook(RIGHT)})
+    cells = ("x = np.ones(3)", "print(design_matrix(x, 1))", "grader.check()")
+    assert check({"lab.ipynb": notebook(RIGHT, *cells)})[1] == set()
+
+
 EDITS = {
     "a callee": (RIGHT, starting(MATRIX, "M += 1")),
     "a helper": tuple(
@@ -101,6 +112,14 @@ EDITS = {
     "a name that is put together": tuple(
         starting(TUNE, "M += globals()['mo' + 're']()") + f"def more(): return {n}\n"
         for n in (0, 1)
+    ),
+    "a notebook's constant that a file uses": tuple(
+        {"lab.ipynb": notebook(f"MORE = {n}", "%run aid.py", starting(TUNE, "M += more()")),
+         "aid.py": "def more(): return MORE\n"}
+        for n in (0, 1)
+    ),
+    "a notebook's constant": tuple(
+        {"lab.ipynb": notebook(starting(TUNE, "M += MORE"), f"MORE = {n}")} for n in (0, 1)
     ),
     "a syntax error": (RIGHT, starting(TUNE, "M = = 1")),
 }  # fmt: skip

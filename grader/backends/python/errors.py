@@ -3,6 +3,7 @@
 from grader.backends.python.worker import old_numpy
 from grader.backends.session import KnownError
 
+LIBRARY_NOT_INSTALLED = "library_not_installed"
 KNOWN_ERRORS = (
     *(KnownError(*row) for row in old_numpy.ADVICE),
     KnownError(
@@ -109,7 +110,7 @@ KNOWN_ERRORS = (
         "The function sets this variable somewhere, but it has no value yet when this line runs.",
     ),
     KnownError(
-        "library_not_installed",
+        LIBRARY_NOT_INSTALLED,
         r"^ModuleNotFoundError: No module named '([\w.]+)'",
         r"There is no module \1 here. Hand it in if it is yours, or else do without it.",
     ),
