@@ -51,4 +51,5 @@ def test_a_kit_installs_what_its_notebook_imports(tmp_path):
     cell = "import os\nfrom yaml import dump\nside = 3  # SOLUTION\nimport tqdm  # SOLUTION"
     graded(tmp_path, "Task('side')", answers(cell), answers(cell))
     run_grader("kit", "--out", tmp_path / "kit", cwd=tmp_path / "course")
-    assert (tmp_path / "kit" / "requirements.txt").read_text("utf-8").endswith("\nPyYAML\n")
+    lines = (tmp_path / "kit" / "requirements.txt").read_text("utf-8").splitlines()
+    assert [line for line in lines if line.isalpha()] == ["PyYAML", "pytest"]
