@@ -18,9 +18,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.api import Grader, batch, check, grade, render_html, term
+    from grader.api import Grader, batch, grade, render_html, term
     from grader.errors import GraderError
     from grader.results import Result, TaskResult
+    from grader.student.cells import check, draw, pack, start
     from grader.student.rerunning import case
 
 __version__ = "0.1.0"
@@ -32,12 +33,16 @@ __all__ = [
     "batch",
     "case",
     "check",
+    "draw",
     "grade",
+    "pack",
     "render_html",
+    "start",
     "term",
 ]
 
 _HOMES = {"GraderError": "errors", "Result": "results", "TaskResult": "results"}
+_HOMES |= dict.fromkeys(("check", "draw", "pack", "start"), "student.cells")
 _HOMES["case"] = "student.rerunning"
 
 

@@ -107,6 +107,14 @@ class GroupResult(Struct, frozen=True):
     max_score: float
 
 
+class LostGroup(Struct, frozen=True):
+    """A group that cost points, with one of its failing cases."""
+
+    name: str
+    is_hidden: bool
+    failure: Failure
+
+
 class StaffNotes(Struct, frozen=True):
     """What students must not see."""
 
@@ -115,6 +123,7 @@ class StaffNotes(Struct, frozen=True):
     """Equal for two submissions whose wrong answers to the task are the same."""
     edit: str | None = None
     """The change at the task's `location` that makes every public case pass."""
+    lost_groups: tuple[LostGroup, ...] = ()
 
 
 class TaskResult(Struct, frozen=True):
@@ -200,6 +209,41 @@ class Adjustment(Struct, frozen=True):
     text: str
 
 
+class Step(Struct, frozen=True):
+    """One line of the sum that leads from what the code earned to the grade."""
+
+    text: str
+    points: float
+    is_total: bool = False
+
+
+class MarkState(StrEnum):
+    UNMARKED = "unmarked"
+    MARKED = "marked"
+    CHANGED = "changed"
+    """The mark counts, but the answer has changed since."""
+    DISPUTED = "disputed"
+    """Markers gave different points, or changed one of its comments in different ways."""
+
+
+class QuestionResult(Struct, frozen=True):
+    """The staff's mark for a written answer."""
+
+    name: str
+    state: MarkState
+    score: float | None
+    max_score: float
+    comments: tuple[str, ...] = ()
+
+
+class Version(Struct, frozen=True):
+    """How one version does, where a submission has several and staff must choose."""
+
+    places: str
+    tasks: tuple[TaskResult, ...]
+    violations: tuple[Violation, ...]
+
+
 class Result(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     lab: str
@@ -219,6 +263,10 @@ class Result(Struct, frozen=True, kw_only=True):
     cases: Literal["public", "all"] = "all"
     notes: tuple[str, ...] = ()
     adjustments: tuple[Adjustment, ...] = ()
+    questions: tuple[QuestionResult, ...] = ()
+    steps: tuple[Step, ...] = ()
+    versions: tuple[Version, ...] = ()
+    """For staff only."""
     environment: Environment = Environment()
     plots: tuple[Plot, ...] = ()
 
@@ -226,10 +274,16 @@ class Result(Struct, frozen=True, kw_only=True):
     def full_marks(self) -> bool:
         return self.score == self.max_score
 
+    def __repr__(self) -> str:
+        """Short, since the whole record would fill a screen. `to_json` gives all of it."""
+        grade = self.outcome if self.score is None else f"{self.score:g} / {self.max_score:g}"
+        failing = ", ".join(task.name for task in self.tasks if task.status != "passed")
+        return f"<Result of {self.lab}: {grade}{f'; not passed: {failing}' if failing else ''}>"
+
 
 def redacted(result: Result) -> Result:
     """The record as a student may see it: of hidden cases, only each group's pass or fail."""
-    return replace(result, tasks=tuple(map(_redacted_task, result.tasks)))
+    return replace(result, tasks=tuple(map(_redacted_task, result.tasks)), versions=())
 
 
 def _redacted_task(task: TaskResult) -> TaskResult:

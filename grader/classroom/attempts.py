@@ -31,7 +31,7 @@ def update(
     _keep_replaced(store, roster.entries, {entry.id for entry in changed}, fresh=fresh)
     if roster.policy.attempts is Attempts.BEST:
         _regrade_earlier(store, keys, pipeline)
-        _add_earlier(store, roster)
+        add_earlier(store, roster)
 
 
 def forget(store: Store, ids: Collection[str]) -> None:
@@ -51,6 +51,8 @@ def record_latest(store: Store, roster: Roster) -> None:
             code=None if section.code is None else float(section.code),
             decision=section.decision,
             late_days=section.late_days,
+            version=section.version,
+            is_waived=bool(section.waive),
         )
     store.latest_attempts.update({id: a for id, a in attempts.items() if a != recorded.get(id)})
 
@@ -94,7 +96,7 @@ def _regrade_earlier(store: Store, keys: Sequence[Key], pipeline: Pipeline) -> N
                 store.earlier_attempts.update({id: earlier})
 
 
-def _add_earlier(store: Store, roster: Roster) -> None:
+def add_earlier(store: Store, roster: Roster) -> None:
     """Gives each student's adjustments the earlier attempts, for the best of them to count."""
     stored = store.earlier_attempts.all()
     for entry in (entry for entry in roster.entries if entry.id in stored):
@@ -107,7 +109,8 @@ def _add_earlier(store: Store, roster: Roster) -> None:
 
 
 def _is_decided(adjustments: StudentAdjustments) -> bool:
-    return adjustments.section.sets_points() or adjustments.section.decision is not None
+    section = adjustments.section
+    return section.sets_points() or bool(section.decision or section.version)
 
 
 def _judged_today(entry: Entry, attempt: Attempt, raw: RawResult, roster: Roster) -> EarlierAttempt:
@@ -118,6 +121,8 @@ def _judged_today(entry: Entry, attempt: Attempt, raw: RawResult, roster: Roster
         code=None if attempt.code is None else exact(attempt.code),
         decision=attempt.decision,
         late_days=attempt.late_days,
+        version=attempt.version,
+        waive=latest.section.waive or attempt.is_waived,
     )
     then = adjustments_for(
         replace(entry, timing=attempt.timing), section, roster.policy, timed=False

@@ -1,6 +1,7 @@
 """Commands for instructors."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -107,6 +108,27 @@ def term(folders: tuple[Path, ...], out: Path, policy: Path | None) -> None:
 
 
 @click.command()
+@click.argument("out", metavar="DIR", type=common.PATH)
+@click.option("--marker", metavar="NAME", default="", help="Your name. Otherwise the page asks.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option(
+    "--marks-only", is_flag=True, help="Write nothing but your marks, as in a synchronised copy."
+)
+def review(out: Path, no_browser: bool, **options: Any) -> None:
+    """Mark written answers and settle a graded class, in the browser."""
+    from grader.classroom.review.server import serve
+
+    def started(link: str, link_for_one_use: str) -> None:
+        click.echo(f"Open {link}\nKeep the link to yourself. Ctrl-C stops the server.")
+        if not no_browser:
+            click.launch(link_for_one_use)
+
+    if problem := serve(out, started=started, **options):
+        raise GraderError(f"the marks are saved, but the grades are not up to date: {problem}")
+
+
+@click.command()
 @click.argument("file", type=common.PATH)
 @common.staff
 @common.html_file
@@ -124,7 +146,7 @@ def report(file: Path, html_file: Path | None, staff: bool) -> None:
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
     """Grade a sample class and say where the reports are."""
-    from grader.authoring.samples import sample_class
+    from grader.authoring.samples import sample_answers, sample_class
     from grader.classroom.folder import OutputFolder
     from grader.lab.reading import read_declaration
     from grader.sandbox.confinement import CannotConfineError
@@ -133,6 +155,9 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
     folders = max(found.labs(lab), key=lambda each: read_declaration(each).zero_rule)
     students = OutputFolder(out / "class" / folders.name)
     sample = sample_class(folders, mistakes=8)
+    if questions := read_declaration(folders).questions:
+        for number, own in enumerate(sample.values()):
+            own["answers.md"] = sample_answers(folders, questions, number)
     files = {f"{name}/{file}": text for name in sample for file, text in sample[name].items()}
     students.require_ours(name for name in files if not _holds(students.path(name), files[name]))
     for name, text in files.items():
@@ -144,9 +169,12 @@ def demo(context: click.Context, out: Path, lab: str | None, course: Path | None
         "course": found.root,
     }
     try:
-        return int(context.invoke(batch, **options))
+        status = int(context.invoke(batch, **options))
     except CannotConfineError:  # the sample class is the course's own code
-        return int(context.invoke(batch, **options, unconfined=True))
+        status = int(context.invoke(batch, **options, unconfined=True))
+    click.echo("\nTo mark the written answers and settle the decisions in your browser:")
+    click.echo(f"  grader review {shlex.quote(str(out / folders.name))}")
+    return status
 
 
 def _holds(path: Path, text: str) -> bool:
@@ -176,8 +204,9 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 @common.course
 @click.option("--language", help="python or matlab. By default python, if the lab takes it.")
 @click.option("--python", type=common.PATH, help="Pin the versions of this grading interpreter.")
+@click.option("--notebook", is_flag=True, help="Give a Python lab as one Jupyter notebook.")
 def kit(
-    out: Path, lab: str | None, course: Path | None, language: str | None, python: Path | None
+    out: Path, lab: str | None, course: Path | None, language: str | None, **options: Any
 ) -> None:
     """Write the folder or zip that students get."""
     from grader.authoring.kit import write_kit
@@ -186,7 +215,7 @@ def kit(
     if folders.is_kit:
         raise GraderError(f"{folders.course} has no reference: a kit is made from a course")
 
-    write_kit(folders, out, language=language and language.lower(), python=python)
+    write_kit(folders, out, language=language and language.lower(), **options)
     click.echo(f"Wrote the kit of {folders.name} to {out}")
     if not (handout := folders.fixtures / "handout.md").is_file():
         click.echo(f"Its handout only lists the tasks, since there is no {handout}")
@@ -216,4 +245,4 @@ def export(
     )
 
 
-COMMANDS = [kit, grade, grade_with_pytest, batch, term, report, export, demo]
+COMMANDS = [kit, grade, grade_with_pytest, batch, review, term, report, export, demo]

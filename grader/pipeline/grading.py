@@ -16,9 +16,10 @@ from grader.lab.loaded import LoadedLab, LoadedTask
 from grader.pipeline.kit import KitTaskRunner
 from grader.pipeline.locating import located
 from grader.pipeline.probes import probed
+from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
-from grader.results import Environment, Hold, HoldReason, Result
+from grader.results import Environment, Hold, HoldReason, Result, Version
 from grader.sandbox.launcher import Sandbox
 from grader.submission.layout import Layout, files_to_outline, find_layouts, overlooked
 from grader.submission.outline import Outline
@@ -34,6 +35,7 @@ def grade_submission(
     only: Collection[str] = (),
     locates: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
+    earlier: EarlierRuns | None = None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
@@ -51,7 +53,7 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe, locates=locates)
+        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier, locates=locates)
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -70,10 +72,13 @@ def _grade(
     tasks: Sequence[LoadedTask],
     sandbox: Sandbox,
     observe: Callable[[Attempt], None],
+    earlier: EarlierRuns | None,
     *,
     locates: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
+    if earlier and language == "python":
+        session = earlier.reusing(session, submission, lab)
     interface = lab.interfaces[language]
     make_runner = KitTaskRunner if lab.folders.is_kit else CourseTaskRunner
 
@@ -103,7 +108,7 @@ def _grade(
         if locates:
             result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
-        other_scores = [graded(make_runner(lab, interface, each, session)).score for each in others]
+        other_results = [graded(make_runner(lab, interface, each, session)) for each in others]
         if locates and not result.full_marks:
             result = _with_locations(result, runner, submission, is_last_run=not others)
     for attempt in runner.counted.values():
@@ -117,9 +122,18 @@ def _grade(
     )
 
     # An older copy that earns less changes nothing. Between equals, any difference counts.
+    other_scores = [each.score for each in other_results]
     is_better = any((score or 0) > (result.score or 0) for score in other_scores)
     if is_better or (not layouts.is_clear and set(other_scores) != {result.score}):
-        return _held(result, HoldReason(Hold.FILES, layouts.differences))
+        versions = tuple(
+            Version(places, each.tasks, each.violations)
+            for places, each in zip(
+                layouts.places(submission), [result, *other_results], strict=True
+            )
+        )
+        return _held(
+            replace(result, versions=versions), HoldReason(Hold.FILES, layouts.differences)
+        )
     missing = [task.name for task in result.tasks if task.status == "missing"]
     if found := overlooked(missing, submission, outlines):
         return _held(result, HoldReason(Hold.FILES, found))

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from grader.classroom.platforms.entries import Entry, Identity, Timing
+from grader.classroom.platforms.entries import Entry, Flag, Identity, Timing
 from grader.classroom.platforms.sheets import Sheet, csv_text, folded, number
 from grader.errors import GraderError
 from grader.reports.wording import exact, points
@@ -23,7 +23,7 @@ class Person(Struct, kw_only=True):
     """The university's number, where `number` is the platform's."""
     team: str = ""
     timing: Timing | None = None
-    flags: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     is_excused: bool = False
     has_handed_in: bool = False
     entry: Entry | None = None
@@ -147,7 +147,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         named = (by_alias.get(alias) for alias in sorted(_names(person)) if uses[alias] == 1)
         person.entry = own or teams.get(person.team) or next(filter(None, named), None)
         if person.entry:
-            _copy_details(person.entry, person, is_team=person.entry.id in team_ids)
+            copy_details(person.entry, person, is_team=person.entry.id in team_ids)
     joined = {person.entry.id for person in people if person.entry}
     if not joined:
         raise GraderError(
@@ -156,7 +156,7 @@ def join(gradebook: Gradebook, entries: Sequence[Entry]) -> None:
         )
     for entry in entries:
         if entry.id not in joined:
-            entry.flags += ("it matches nobody in the gradebook, so its grade is not filled in",)
+            entry.flags += (Flag.UNMATCHED,)
 
 
 def _names(person: Person) -> set[str]:
@@ -177,7 +177,7 @@ def _unique_aliases(entries: Sequence[Entry]) -> dict[str, Entry]:
     return {alias: each[0] for alias, each in found.items() if len(each) == 1}
 
 
-def _copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
+def copy_details(entry: Entry, person: Person, *, is_team: bool) -> None:
     if entry.platform and person.timing and not entry.timing.submitted:
         entry.timing = person.timing
     if not is_team:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from grader import ipython
 from grader.backends.python.worker.protocol import Error, File
-from grader.syntax import INVISIBLE
+from grader.syntax import DEFINITIONS, INVISIBLE, bound_names, free_names, statements_in
 
 # Annotations are never evaluated: a wrong one must not cost points.
 FLAGS = __future__.annotations.compiler_flag
@@ -61,7 +61,31 @@ def parse(path: str, file: File) -> Parsed:
         parsed.broken.extend(cell.broken)
         if len(parsed.broken) >= MAX_ERRORS:
             break
+    if "grader" in file.text:
+        parsed.statements[:] = _without_checks(parsed.statements)
     return parsed
+
+
+def _without_checks(statements: list[Statement]) -> list[Statement]:
+    """A notebook's calls of the grader, such as `grader.check()`, are no part of the work."""
+    names = {"grader"}
+    kept = []
+    for statement in statements:
+        node = statement.node
+        if _imports_grader(node):
+            names |= bound_names(node)
+        elif isinstance(node, DEFINITIONS) or not free_names(node) & names:
+            # From here on such a name is the student's own, unless a `try` has just imported it.
+            if not any(map(_imports_grader, statements_in([node]))):
+                names -= bound_names(node)
+            kept.append(statement)
+    return kept
+
+
+def _imports_grader(node: ast.AST) -> bool:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names] == ["grader"]
+    return isinstance(node, ast.ImportFrom) and node.module == "grader"
 
 
 def _parse_cell(path: str, lines: list[str], offset: int, *, is_notebook: bool) -> Parsed:
