@@ -7,6 +7,7 @@ import random
 import zipfile
 from pathlib import Path
 
+from grader.authoring.mutants import changes
 from grader.authoring.samples import mistake_sources, single_module
 from grader.lab.course import Course
 
@@ -72,7 +73,7 @@ BODIES = {
 
 
 def polynomial_solutions(count: int, seed: int, head: str = "") -> list[str]:
-    """Every third has a catalogued mistake."""
+    """Every third is changed: in turn by a catalogued mistake, and by a random small edit."""
     rng = random.Random(seed)
     mistakes = [source for _, _, source in mistake_sources(LAB)]
     choices = list(itertools.product(*BODIES.values()))
@@ -83,7 +84,10 @@ def polynomial_solutions(count: int, seed: int, head: str = "") -> list[str]:
             f"def {header}:\n    " + body.replace("\n", "\n    ")
             for header, body in zip(BODIES, bodies, strict=True)
         ]
-        mistake = [rng.choice(mistakes)] if number % 3 == 0 else []
+        mistake = [rng.choice(mistakes)] if number % 6 == 0 else []
+        if number % 6 == 3:
+            slipped = rng.randrange(len(functions))
+            functions[slipped] = rng.choice(list(changes(functions[slipped]))).source
         parts = [f"# Submission {seed}-{number}\n{head}{HEAD}", *functions, *mistake]
         solutions.append("\n\n\n".join(parts) + "\n")
     return solutions
