@@ -82,7 +82,7 @@ class _Trials:
         # Most mutants fail the public cases of the first task that they reach.
         for lab, task in [(self.public, tasks[0]), *((self.whole, task) for task in tasks)]:
             result = grade_submission(
-                submission, lab, sandbox, only=[task], locates=False, observe=attempts.append
+                submission, lab, sandbox, only=[task], explains=False, observe=attempts.append
             )
             if result.outcome == "grader_error":
                 return Trial(place, change, "broke the judge")

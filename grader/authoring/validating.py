@@ -130,7 +130,7 @@ class _Validator:
         submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
-        result = grade_submission(submission, self.lab, sandbox, locates=False, observe=measure)
+        result = grade_submission(submission, self.lab, sandbox, explains=False, observe=measure)
         faults = [result.reason] if result.reason else [v.message for v in result.violations]
         # A task that was added to the lab need not be added to every right solution.
         is_reference = path.name == self.lab.name
@@ -174,7 +174,7 @@ class _Validator:
         submission = submission_at(path)
         if _lacks_runtime(submission):
             return Finding([], skipped=NO_OCTAVE)
-        result = grade_submission(submission, self.lab, sandbox, locates=False)
+        result = grade_submission(submission, self.lab, sandbox, explains=False)
         if result.score == 0 and not result.violations:
             return Finding([])
         found = result.reason or f"it earns {points(result.earned)}"

@@ -21,7 +21,7 @@ from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Environment, Hold, HoldReason, Result, Version
 from grader.sandbox.launcher import Sandbox
-from grader.submission.layout import Layout, files_to_outline, find_layouts, overlooked
+from grader.submission.layout import Layout, Layouts, files_to_outline, find_layouts, overlooked
 from grader.submission.outline import Outline
 from grader.submission.rules import find_violations
 from grader.submission.sources import Submission
@@ -33,14 +33,14 @@ def grade_submission(
     sandbox: Sandbox,
     *,
     only: Collection[str] = (),
-    locates: bool = True,
+    explains: bool = True,
     observe: Callable[[Attempt], None] = lambda attempt: None,
     earlier: EarlierRuns | None = None,
 ) -> Result:
     """The staff's record of a submission. Our own failure is never a zero.
 
-    Authors' tools can grade `only` some tasks, `observe` the evidence for each, and save the time
-    that it takes to locate faults.
+    Authors' tools can grade `only` some tasks and `observe` the evidence for each. Without
+    `explains`, no code runs again to locate a fault. A student's repeated check has `earlier` runs.
     """
     ungraded = Result(
         lab=lab.name,
@@ -53,7 +53,9 @@ def grade_submission(
     )
     tasks = [task for task in lab.tasks if not only or task.name in only]
     try:
-        return _grade(ungraded, submission, lab, tasks, sandbox, observe, earlier, locates=locates)
+        return _grade(
+            ungraded, submission, lab, tasks, sandbox, observe, earlier, explains=explains
+        )
     except CannotGradeError as error:
         return _held(ungraded, error.hold_reason)
     except GraderError:
@@ -74,7 +76,7 @@ def _grade(
     observe: Callable[[Attempt], None],
     earlier: EarlierRuns | None,
     *,
-    locates: bool,
+    explains: bool,
 ) -> Result:
     language, submission, session = open_session(submission, lab, sandbox)
     if earlier and language == "python":
@@ -105,12 +107,13 @@ def _grade(
             raise CannotGradeError(Hold.FILES, reason)
         runner = make_runner(lab, interface, layouts.likeliest, session)
         result = graded(runner)
-        if locates:
-            result = replace(result, tasks=tuple(probed(runner, each) for each in result.tasks))
         others = [] if layouts.is_clear and result.full_marks else layouts.others
         other_results = [graded(make_runner(lab, interface, each, session)) for each in others]
-        if locates and not result.full_marks:
-            result = _with_locations(result, runner, submission, is_last_run=not others)
+        if explains:
+            if others:
+                session.use(runner.layout)
+            explained = (located(probed(runner, each), runner, submission) for each in result.tasks)
+            result = replace(result, tasks=tuple(explained))
     for attempt in runner.counted.values():
         observe(attempt)
     result = replace(
@@ -120,20 +123,9 @@ def _grade(
         ),
         plots=tuple(plots_of(runner.attempts, result.tasks)),
     )
-
-    # An older copy that earns less changes nothing. Between equals, any difference counts.
-    other_scores = [each.score for each in other_results]
-    is_better = any((score or 0) > (result.score or 0) for score in other_scores)
-    if is_better or (not layouts.is_clear and set(other_scores) != {result.score}):
-        versions = tuple(
-            Version(places, each.tasks, each.violations)
-            for places, each in zip(
-                layouts.places(submission), [result, *other_results], strict=True
-            )
-        )
-        return _held(
-            replace(result, versions=versions), HoldReason(Hold.FILES, layouts.differences)
-        )
+    if versions := _versions_in_doubt([result, *other_results], layouts, submission):
+        reason = HoldReason(Hold.FILES, layouts.differences)
+        return _held(replace(result, versions=versions), reason)
     missing = [task.name for task in result.tasks if task.status == "missing"]
     if found := overlooked(missing, submission, outlines):
         return _held(result, HoldReason(Hold.FILES, found))
@@ -144,12 +136,16 @@ def _grade(
     return result
 
 
-def _with_locations(
-    result: Result, runner: TaskRunner, submission: Submission, *, is_last_run: bool
-) -> Result:
-    if not is_last_run:
-        runner.session.use(runner.layout)
-    return replace(result, tasks=tuple(located(each, runner, submission) for each in result.tasks))
+def _versions_in_doubt(
+    results: Sequence[Result], layouts: Layouts, submission: Submission
+) -> tuple[Version, ...]:
+    """An older copy that earns less changes nothing. Between equals, any difference counts."""
+    likeliest, *others = (each.score or 0 for each in results)
+    is_better = any(score > likeliest for score in others)
+    if not is_better and (layouts.is_clear or set(others) == {likeliest}):
+        return ()
+    pairs = zip(layouts.places(submission), results, strict=True)
+    return tuple(Version(places, each.tasks, each.violations) for places, each in pairs)
 
 
 def _held(result: Result, why: HoldReason) -> Result:
