@@ -62,7 +62,7 @@ class MarksFile:
         self.lines = [self._line(number, cells) for number, cells in self._sheet.rows.items()]
 
     def _line(self, number: int, cells: list[str]) -> Line:
-        texts = ("" if at is None else from_text(cells[at]).strip() for at in self._columns)
+        texts = ("" if at is None else from_text(cells[at].strip()) for at in self._columns)
         return Line(self.path, self.marker, number, Entered(*texts))
 
     def save(self, rows: Iterable[Entered], is_replaced: Callable[[Entered], bool]) -> None:

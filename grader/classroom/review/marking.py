@@ -94,10 +94,13 @@ class Marking:
 
     def save_marks(self, marker: str, rows: dict[str, Entered | None]) -> None:
         """By id. None takes this marker's mark away."""
-        names = self.now.roster.names
+        roster = self.now.roster
+        spellings = {line.row.question for line in self._review.lines()}
+        own = {s for s in spellings if question_named(s, roster.lab.questions) is self.question}
 
         def is_replaced(row: Entered) -> bool:
-            return any(id in rows for id in names.matching(row.id)) and self._is_on_question(row)
+            is_mark = row.question in own and not row.decision
+            return is_mark and not rows.keys().isdisjoint(roster.names.matching(row.id))
 
         self._save(marker, [row for row in rows.values() if row], is_replaced)
 
@@ -122,10 +125,6 @@ class Marking:
         )
         self._save(marker, [row], is_replaced)
         return label
-
-    def _is_on_question(self, row: Entered) -> bool:
-        asked = question_named(row.question, self.now.roster.lab.questions)
-        return not row.decision and asked is self.question
 
     def _save(
         self, marker: str, rows: list[Entered], is_replaced: Callable[[Entered], bool]
