@@ -41,6 +41,7 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
     source = submission.sources[found.file]
     marked = {found.line, *(edit.line for edit in edits if edit.file == found.file)}
     code = _lines_around(source, marked, found.line)
+    others = (edit for edit in edits if (edit.file, edit.line) != (found.file, found.line))
     location = Location(
         found.file,
         found.line,
@@ -49,6 +50,7 @@ def located(result: TaskResult, runner: TaskRunner, submission: Submission) -> T
         _advice(edits, found, submission),
         code=tuple(code.values()),
         marked=tuple(code[each][0] for each in sorted(marked) if each in code),
+        other_place=next((submission.sources[e.file].place(e.line) for e in others), ""),
     )
     staff = replace(result.staff or StaffNotes(), edit=repair.difference if repair else None)
     return replace(result, location=location, staff=staff) if code else result

@@ -42,9 +42,9 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
         or task.is_variable
     ):
         return result
-    runner.session.close()
-    next(runner.session.with_stand_ins([]))
     with contextlib.suppress(CannotGradeError):
+        next(runner.session.with_stand_ins([]))
+        runner.session.close()
         if _is_right_alone(runner, task, public.shown.case):
             hint = AFTER_OTHER_CALLS_HINT
             return replace(result, mistake=AFTER_OTHER_CALLS, hint=hint, pattern=None)

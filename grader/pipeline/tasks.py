@@ -129,6 +129,6 @@ class TaskRunner(ABC):
 
 def overwriting_hint(names: Sequence[str]) -> str:
     return (
-        f"{joined(names)} overwrites an array that it is given, so later calls get other data. "
-        "Operators such as -= change an array in place; make a new one instead."
+        f"{joined(names)} overwrites an array or a list that it is given, so later calls get other "
+        "data. Work on a copy instead."
     )

@@ -64,9 +64,10 @@ def test_fopen_reaches_only_the_scratch_folder(grade, starting, tmp_path):
 def test_no_program_can_be_started(grade, starting, lab, spawning, call):
     code = (
         f"try, {call.format('echo > ran')}; end; started = tic; "
-        "while toc(started) < 0.2 && ~exist('ran'), end; fprintf('%d', exist('ran'))"
+        "while toc(started) < 0.2 && ~exist('ran'), end"
     )
-    once = f"persistent tried; if isempty(tried), tried = 1; {code}; end; error('done');"
+    once = f"persistent tried; if isempty(tried), tried = 1; {code}; end; "
+    once += "fprintf('%d', exist('ran')); error('done');"
     assert task(grade(starting(once)), LAST).failure.output == "0"
     unconfined = grade_submission(submitted(starting(once)), lab, spawning)
     assert task(unconfined, LAST).failure.output == "2"
@@ -149,7 +150,7 @@ def test_nothing_of_a_hidden_case_reaches_the_student(grade, lab, starting):
     )
     result = grade(starting("fprintf('%.6f', xTrain(1)); error('%.6f', xTrain(1));"))
     shown = msgspec.json.encode(result).decode()
-    assert public[0] in shown
+    assert public[task(result, LAST).failure.case] in shown
     assert not [value for value in hidden if value in shown]
 
 

@@ -127,7 +127,7 @@ def test_a_mismatch_names_its_place(lab, name, old, new, words):
 def test_keywords_arrive_by_name_and_are_shown_so(lab):
     assert lab.grade_with("factor=1, shift=0", "*, shift=0, factor=1").full_marks
     failure = task(lab.grade_with("factor + shift", "factor"), "scaled").failure
-    assert (failure.call, failure.arguments["shift"]) == ("scaled(x, shift=shift)", "5")
+    assert (failure.call, failure.arguments["shift"]) == ("scaled(x, shift=shift)", "5.0")
 
 
 def test_what_is_worth_0_is_judged_and_costs_nothing(lab):

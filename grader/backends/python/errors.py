@@ -13,8 +13,8 @@ KNOWN_ERRORS = (
     KnownError(
         "syntax_error",
         r"^(SyntaxError|IndentationError|TabError)",
-        "Python cannot read the code. It names the line where it noticed, and the slip is on that "
-        "line or before it.",
+        "Python cannot read the code. It names the line where it noticed, and the slip may be on "
+        "another.",
     ),
     KnownError(
         "matrix_product_shapes",
