@@ -59,14 +59,17 @@ def notebook_with(code, texts, outputs=()):
 
 
 class Server:
-    def __init__(self, out, *options):
-        command = [sys.executable, "-m", "grader", "review", str(out), "--no-browser", *options]
+    def __init__(self, out, *options, launchers=None):
+        """With `launchers`, it opens its page through the `xdg-open` in that folder."""
+        options = options if launchers else ("--no-browser", *options)
+        command = [sys.executable, "-m", "grader", "review", str(out), *options]
+        path = {"PATH": str(launchers)} if launchers else {}
         self.process = subprocess.Popen(
             command,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
-            env={**os.environ, "PYTHONUTF8": "1"},
+            env={**os.environ, "PYTHONUTF8": "1", **path},
         )
         first = self.process.stdout.readline()
         assert first.startswith("Open "), self.process.stderr.read()

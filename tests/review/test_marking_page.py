@@ -1,7 +1,7 @@
 """What a marker sees and can do, in a real browser."""
 
 import pytest
-from classes import rows
+from classes import DOUBLES, SCALING, column, rows
 from helpers import RIGHT, needs, run_grader, write
 from reviews import (
     QUESTIONS,
@@ -9,6 +9,7 @@ from reviews import (
     answers,
     click,
     drawn,
+    eventually,
     grade,
     notebook_with,
     press,
@@ -175,6 +176,47 @@ def test_one_decision_settles_everyone_with_its_cause(page, tmp_path):
         assert page.locator("#waiting a").all_text_contents() == ["a.zip"]
         click(page, "Undo")
         assert page.text_content("h1") == "2 need a decision"
+
+
+def test_a_canvas_class_in_a_lab_without_questions_can_be_settled(page, tmp_path):
+    sheet = "Student,ID,Lab (7)\nPoints Possible,,10\nAla,5501,\nJan,5502,EX\n"
+    decided = "id,question,points,decision,value\n,,,review_max,"
+    files = {"ala_LATE_5501_880011_a.py": DOUBLES, "jan_5502_880012_a.py": DOUBLES}
+    write(tmp_path / "class", files | {"ala_LATE_5501_880013_why.txt": "Because."})
+    write(tmp_path, {"book.csv": sheet, "out/marks/a.csv": f"{decided}4"})
+    write(tmp_path, {"out/marks/b.csv": f"{decided}3"})
+    grade(tmp_path, course=SCALING, lab=None, gradebook=tmp_path / "book.csv")
+    with Server(tmp_path / "out") as server:
+        page.goto(f"{server.root}Cy/students/ala_5501/code.html")
+        page.wait_for_selector(".file :text('Because.')")
+        click(page, "As a decided")
+        page.click("#waiting a:text-is('Ala')")
+        for label in ("Count it as on time", "Leave it so"):
+            click(page, label)
+            page.fill(".pending [data-setting=review] [name=value]", "3")
+            click(page, "Set", ".pending")
+            if page.is_visible("#following"):
+                press(page, "ArrowRight")
+        page.click("nav >> text=Questions")
+        assert "declares no written questions" in page.text_content("#view")
+        page.click("nav >> text=Class")
+        assert page.text_content("h2") == "Nothing needs a decision"
+        assert server.stop() == (0, "")
+    assert column(tmp_path / "out/book.csv", "Lab (7)") == ["10", "8", "EX"]
+
+
+def test_work_that_the_download_lacks_can_take_a_partners_grade(page, folder):
+    sheet = (folder / "sheet.csv").read_text("utf-8").replace("No submission", "Submitted")
+    write(folder, {"sheet.csv": sheet})
+    grade(folder, gradebook=folder / "sheet.csv")
+    with Server(folder / "out") as server:
+        page.goto(f"{server.root}Ala/students/Ola Duda_4/code.html")
+        page.select_option(".pending select", "Jan Łoś_2")
+        click(page, "Set", ".pending form:has(select)")
+        assert "Named Ola Duda as a partner" in page.text_content(".made")
+        eventually(lambda: column(folder / "out/sheet.csv", "Grade")[3] == "8.33")
+        click(page, "Undo")
+        eventually(lambda: column(folder / "out/sheet.csv", "Grade")[3] == "")
 
 
 def test_the_demo_has_answers_and_says_how_to_open_them(page, tmp_path):

@@ -80,6 +80,16 @@ def test_it_answers_only_its_own_page_on_this_computer(folder):
     assert not (folder / "out" / "marks").exists()
 
 
+def test_the_browser_is_started_with_a_link_that_works_once(folder):
+    write(folder, {"bin/xdg-open": f'#!/bin/sh\necho "$1" > {folder}/link'})
+    (folder / "bin/xdg-open").chmod(0o755)
+    with Server(folder / "out", launchers=folder / "bin") as server:
+        eventually(lambda: (folder / "link").exists() and (folder / "link").read_text())
+        path = urlsplit((folder / "link").read_text().strip()).path
+        assert path not in server.link
+        assert [ask(server, path)[0], ask(server, path)[0]] == [302, 403]
+
+
 def test_bad_input_is_refused_with_its_cause_and_saves_nothing(folder):
     write(folder, {"out/adjustments.yaml": "students:\n  Jan Łoś: {score: 1}\n"})
     with Server(folder / "out") as server:

@@ -6,6 +6,7 @@
   const status = document.getElementById("status");
   const isTextField = (element) => element.matches("textarea, select, input:not([type=checkbox])");
   let isBusy = false;
+  let loading = new AbortController();
 
   function tell(text) {
     problem.textContent = text;
@@ -43,11 +44,15 @@
     if (!place) return;
     const url = place.dataset.url;
     delete place.dataset.url;
-    const response = await fetch(url);
-    const text = await response.text();
-    // The server has cleaned this markup, and the page's policy would let no script in it run.
-    if (response.ok) place.innerHTML = text;
-    else place.textContent = `Not shown: ${text}.`;
+    try {
+      const response = await fetch(url, { signal: loading.signal });
+      const text = await response.text();
+      // The server has cleaned this markup, and the page's policy would let no script in it run.
+      if (response.ok) place.innerHTML = text;
+      else place.textContent = `Not shown: ${text}.`;
+    } catch {
+      place.textContent = "Not shown: the server does not answer.";
+    }
   }
 
   // As the server will work it out, so that no key gives other points than it shows.
@@ -67,6 +72,9 @@
   }
 
   function prepare() {
+    // A browser has few connections, and the last student's files must not keep them busy.
+    loading.abort();
+    loading = new AbortController();
     document.querySelectorAll("details.file").forEach(showFile);
     showTotals();
   }
