@@ -124,8 +124,8 @@ def _grade(
         plots=tuple(plots_of(runner.attempts, result.tasks)),
     )
     if versions := _versions_in_doubt([result, *other_results], layouts, submission):
-        reason = HoldReason(Hold.FILES, layouts.differences)
-        return _held(replace(result, versions=versions), reason)
+        doubt = HoldReason(Hold.FILES, layouts.differences)
+        return _held(replace(result, versions=versions), doubt)
     missing = [task.name for task in result.tasks if task.status == "missing"]
     if found := overlooked(missing, submission, outlines):
         return _held(result, HoldReason(Hold.FILES, found))
