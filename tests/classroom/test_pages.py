@@ -200,8 +200,8 @@ def test_similar_pairs_come_with_a_warning_and_their_rare_mistakes(out, visit):
     assert left["y"] == right["y"]
 
 
-def test_a_printed_page_is_light_and_unfolded(out, visit):
-    page = visit(out / "students" / "markup" / "code.html")
+def test_a_printed_report_is_light_and_unfolded(out, visit):
+    page = visit(out / "feedback" / "endless.html")
     page.emulate_media(color_scheme="dark")
     background = "getComputedStyle(document.body).backgroundColor"
     height = "document.querySelector('details:not([open])').offsetHeight"
