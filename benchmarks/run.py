@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import platform
+import re
 import secrets
 import shutil
 import statistics
@@ -16,7 +17,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import psutil
 from classes import COURSE, LAB, other_solutions, polynomial_solutions, write_class
 from harnesses import Peers, on_all_cores
 
@@ -117,19 +117,24 @@ def regrade() -> None:
     show("  regrade with one change", again, f"{first / again:.1f} times faster")
 
 
+def peak_memory(*command: object) -> int:
+    """Of the command's main process, in MB. `getrusage` would give that of its largest child."""
+    peak = 0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text("utf-8")
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+            time.sleep(0.01)
+    assert process.returncode == 0
+    return peak >> 10
+
+
 def scale() -> None:
-    times = {}
     for count in (1000, 10_000):
         command = [GRADER, "batch", new_class(count), "--out", fresh()]
-        started, peak = time.perf_counter(), 0
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                peak = max(peak, process.memory_info().rss)
-                time.sleep(0.02)
-        assert process.returncode == 0
-        times[count] = time.perf_counter() - started
-        remark = f"{times[count] / times[1000]:.1f} times; main process {peak >> 20} MB"
-        show(f"batch of {count:,}", times[count], remark)
+        for work in (f"batch of {count:,}", "  again, with no change"):
+            started, peak = time.perf_counter(), peak_memory(*command)
+            show(work, time.perf_counter() - started, f"main process at most {peak} MB")
 
 
 def kinds() -> None:

@@ -40,7 +40,7 @@ class Trial(NamedTuple):
 def mutate(folders: LabFolders) -> list[Trial]:
     """Tries every mutant of a lab that is sound."""
     trials = _Trials(folders)
-    return list(parallel_map(trials.run, list(trials.mutants()), sandboxes()))
+    return parallel_map(trials.run, list(trials.mutants()), sandboxes())
 
 
 class _Trials:

@@ -77,7 +77,7 @@ def validate(folders: LabFolders) -> Validation:
             ),
             *(partial(validator.mistake, mistake) for mistake in source.public.mistakes),
         ]
-        findings = list(parallel_map(lambda sandbox, check: check(sandbox), checks, sandboxes()))
+        findings = parallel_map(lambda sandbox, check: check(sandbox), checks, sandboxes())
         findings += map(validator.speed, validator.lab.tasks)
         findings.append(Finding(list(contradictions(source, validator.lab))))
     faults = [fault for finding in findings for fault in finding.faults]

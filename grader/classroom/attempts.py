@@ -41,20 +41,20 @@ def forget(store: Store, ids: Collection[str]) -> None:
 
 def record_latest(store: Store, roster: Roster) -> None:
     """At the end of a run, whatever the policy: it may be chosen only after a retake."""
-    recorded, provenances = store.latest_attempts.all(), store.provenances.all()
-    attempts = {}
-    for entry in (entry for entry in roster.entries if entry.items):
-        section = roster.adjustments[entry.id].section
-        attempts[entry.id] = Attempt(
-            provenances[entry.id],
-            entry.timing,
+    timings = {entry.id: entry.timing for entry in roster.entries if entry.items}
+    for id, provenance in (each for each in store.provenances.items() if each[0] in timings):
+        section = roster.adjustments[id].section
+        attempt = Attempt(
+            provenance,
+            timings[id],
             code=None if section.code is None else float(section.code),
             decision=section.decision,
             late_days=section.late_days,
             version=section.version,
             is_waived=bool(section.waive),
         )
-    store.latest_attempts.update({id: a for id, a in attempts.items() if a != recorded.get(id)})
+        if attempt != store.latest_attempts.get(id):
+            store.latest_attempts.update({id: attempt})
 
 
 def _keep_replaced(

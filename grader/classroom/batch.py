@@ -35,7 +35,7 @@ from grader.classroom.written import read_written, remove_other_copies
 from grader.files import write_atomically
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
-from grader.pipeline.parallel import core_count, parallel_map
+from grader.pipeline.parallel import as_finished, core_count
 from grader.pipeline.pipeline import Pipeline, Settings
 from grader.submission.sources import read_submission
 
@@ -109,7 +109,7 @@ def grade_class(
         if not options.adjustments and not out.has([folder.ADJUSTMENTS]):
             write_atomically(out.path(folder.ADJUSTMENTS), STARTER)
 
-        graded = parallel_map(partial(_grade, keys[0], out), to_grade, pipelines)
+        graded = as_finished(partial(_grade, keys[0], out), to_grade, pipelines)
         stack.callback(graded.close)
         for done, (id, raw) in enumerate(_raw_results(store, to_publish, to_grade, graded), 1):
             rows[id] = publishing.write_student(store, out, id, raw, roster.adjustments[id])
@@ -126,9 +126,7 @@ def grade_class(
         summary.changes = list(changes(comparable, scores, roster.adjustments))
         publishing.write_class_files(store, summary, roster, options, replace_grades=replace_grades)
         write_class_pages(summary, lab, lambda id: store.raw_result(id).submission)
-        remove_other_copies(
-            out, (d for p in store.provenances.all().values() for d in p.attachments)
-        )
+        remove_other_copies(out, (d for _, p in store.provenances.items() for d in p.attachments))
         store.scores.remove(earlier.keys() - scores.keys())
         store.scores.update({id: score for id, score in scores.items() if score != earlier.get(id)})
         store.intakes.update({"last": intake.without_files()})
@@ -193,13 +191,14 @@ def _raw_results(
     store: Store,
     ids: Sequence[str],
     to_grade: Sequence[Entry],
-    graded: Iterator[tuple[Provenance, RawResult]],
+    graded: Iterator[tuple[int, tuple[Provenance, RawResult]]],
 ) -> Iterator[tuple[str, RawResult]]:
     """Each new one as it arrives and is stored, and then those that were stored before."""
-    for entry, (provenance, raw) in zip(to_grade, graded, strict=True):
-        store.raw_results.update({entry.id: raw})
-        store.provenances.update({entry.id: provenance})
-        yield entry.id, raw
+    for index, (provenance, raw) in graded:
+        id = to_grade[index].id
+        store.raw_results.update({id: raw})
+        store.provenances.update({id: provenance})
+        yield id, raw
     for id in sorted(set(ids) - {entry.id for entry in to_grade}):
         yield id, store.raw_result(id)
 
@@ -209,7 +208,7 @@ def _notes(store: Store, options: Options, roster: Roster, keys: Sequence[Key]) 
         yield f"The lab is the bundled {options.lab}. For one of your own, give --course."
         if publishing.feedback_names(roster):
             yield "No feedback zip was written: a file for upload needs --course."
-    environments = [provenance.key.environment for provenance in store.provenances.all().values()]
+    environments = [provenance.key.environment for _, provenance in store.provenances.items()]
     if count := len(environments) - environments.count(keys[0].environment):
         yield f"{count} results are from a run with --unconfined. --fresh grades them confined."
 

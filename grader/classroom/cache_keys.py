@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from grader.backends.octave.installation import find_octave
 from grader.files import PACKAGE
@@ -23,6 +24,11 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
     lab: str
     grader: str
     environment: str
+
+    def __post_init__(self) -> None:
+        """A class has thousands of keys, and they can all share these three texts."""
+        for part in ("lab", "grader", "environment"):
+            force_setattr(self, part, sys.intern(getattr(self, part)))
 
     def changes_since(self, earlier: "Key") -> list[str]:
         """The names of the parts that differ. An earlier release may have kept a shorter digest."""

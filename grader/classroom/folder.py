@@ -89,6 +89,10 @@ class OutputFolder:
         with self.writing(name) as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
+    def write_pieces(self, name: str, pieces: Iterable[str]) -> None:
+        with self.writing(name) as file:
+            file.writelines(piece.encode(errors="replace") for piece in pieces)
+
     @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         with replacing(self.path(name)) as file:

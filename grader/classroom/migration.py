@@ -24,7 +24,7 @@ COPIES = "before-upgrade"
 def migrate(store: Store, out: OutputFolder, given: Options, graded: Path) -> None:
     """Keeps its options and its last scores. Its code is graded again, as after any upgrade."""
     old: dict[str, Any] = next(
-        (msgpack.decode(data) for (data,) in store.read("SELECT data FROM runs")), {}
+        (msgpack.decode(data) for (data,) in list(store.read("SELECT data FROM runs"))), {}
     )
     ids = [id for (id,) in store.read("SELECT id FROM records")]
     if not given.course and old.get("lab"):

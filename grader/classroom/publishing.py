@@ -26,7 +26,7 @@ def reusable_rows(
     """The rows of the students whose files need not be written again."""
     return {
         id: published.row
-        for id, published in store.published.all().items()
+        for id, published in store.published.items()
         if id in roster.adjustments
         and id not in to_grade
         and published.adjustments_digest == roster.adjustments[id].digest()

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from grader.classroom.adjustments.applying import StudentAdjustments
 from grader.classroom.decisions import PendingDecision, Topic, pending_decisions
@@ -51,6 +53,10 @@ class Row(Struct, frozen=True):
     sketch: bytes = b""
     """Hashes of the code's runs of tokens, for finding similar submissions."""
 
+    def __post_init__(self) -> None:
+        """Most students' rows for a task are equal, and one copy serves them all."""
+        force_setattr(self, "tasks", tuple(map(_shared, self.tasks)))
+
 
 def row_of(id: str, result: Result, adjustments: StudentAdjustments, sketch: bytes) -> Row:
     """`result` has the staff's adjustments applied."""
@@ -86,6 +92,11 @@ def _named(result: Result, adjustments: StudentAdjustments) -> Iterator[str]:
     yield from ["matched by hand"] if section.gradebook_row else []
     yield from ["with a partner"] if any(section.partners.values()) else []
     yield from ["comment"] if section.comment else []
+
+
+@lru_cache(maxsize=1024)
+def _shared(task: TaskRow) -> TaskRow:
+    return task
 
 
 def _task_row(task: TaskResult) -> TaskRow:

@@ -115,20 +115,22 @@ class Table(Generic[Value]):
         self._decoder = msgpack.Decoder(kind, dec_hook=_decoded)
 
     def get(self, id: str) -> Value | None:
-        return self._read("WHERE id = ?", id).get(id)
+        return dict(self._read("WHERE id = ?", id)).get(id)
 
     def all(self) -> dict[str, Value]:
+        return dict(self.items())
+
+    def items(self) -> Iterator[tuple[str, Value]]:
+        """One at a time. The table must not be changed meanwhile."""
         return self._read("")
 
     def ids(self) -> set[str]:
         return {id for (id,) in self._store.read(f"SELECT id FROM {self._name}")}
 
-    def _read(self, condition: str, *values: str) -> dict[str, Value]:
-        found = {}
+    def _read(self, condition: str, *values: str) -> Iterator[tuple[str, Value]]:
         for id, data in self._store.read(f"SELECT id, data FROM {self._name} {condition}", values):
             with suppress(DecodeError):
-                found[id] = self._decoder.decode(data)
-        return found
+                yield id, self._decoder.decode(data)
 
     def update(self, values: Mapping[str, Value]) -> None:
         rows = ((id, msgpack.encode(value, enc_hook=_encoded)) for id, value in values.items())
@@ -191,13 +193,12 @@ class Store:
         return raw
 
     def format(self) -> int:
-        return next((int(row[0]) for row in self.read("PRAGMA user_version")), 0) or FORMAT
+        return max((int(row[0]) for row in self.read("PRAGMA user_version")), default=0) or FORMAT
 
-    def read(self, query: str, values: Iterable[str] = ()) -> list[Any]:
-        if self._database is None and not self.path.exists():
-            return []
-        with self._open() as database:
-            return database.execute(query, tuple(values)).fetchall()
+    def read(self, query: str, values: Iterable[str] = ()) -> Iterator[Any]:
+        if self._database or self.path.exists():
+            with self._open() as database:
+                yield from database.execute(query, tuple(values))
 
     def write(self, statement: str, rows: Iterable[tuple[Any, ...]] = ((),)) -> None:
         with self._open() as database:

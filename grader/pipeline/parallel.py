@@ -5,8 +5,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
+from itertools import islice
 from multiprocessing.util import Finalize
 from typing import Any, Protocol, TypeVar
 
@@ -22,6 +29,9 @@ Resource = TypeVar("Resource", bound=Closable)
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+CHUNKS_PER_JOB = 4
+"""Handed out at one time. With no limit, answers would pile up while the caller is busy."""
+
 _own = threading.local()
 """In each process or thread of a pool: the function that it calls with an item's index."""
 
@@ -32,8 +42,16 @@ def core_count() -> int:
 
 def parallel_map(
     work: Callable[[Resource, Item], Answer], items: Sequence[Item], resources: Sequence[Resource]
-) -> Generator[Answer, None, None]:
-    """Answers in the items' order, from one process for each resource, which is then closed.
+) -> list[Answer]:
+    """The answers of `as_finished`, in the items' order."""
+    answers = dict(as_finished(work, items, resources))
+    return [answers[index] for index in range(len(items))]
+
+
+def as_finished(
+    work: Callable[[Resource, Item], Answer], items: Sequence[Item], resources: Sequence[Resource]
+) -> Generator[tuple[int, Answer], None, None]:
+    """Each item's index and answer, from one process for each resource, which is then closed.
 
     Only the answers are pickled: the processes are forked, and inherit the rest.
     """
@@ -49,9 +67,9 @@ def parallel_map(
     pool = _pool(jobs, start) if jobs > 1 else None
     try:
         if pool:
-            yield from pool.map(_work_on, range(len(items)), chunksize=1 + min(len(items) // 50, 3))
+            yield from _answers(pool, range(len(items)), jobs)
         else:
-            yield from (work(resources[0], item) for item in items)
+            yield from enumerate(work(resources[0], item) for item in items)
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
@@ -71,5 +89,16 @@ def _pool(jobs: int, start: Callable[[int], None]) -> Executor:
     return ProcessPoolExecutor(jobs, fork, lambda: start(numbers.get()))
 
 
-def _work_on(index: int) -> Any:
-    return _own.work_on(index)
+def _answers(pool: Executor, indices: range, jobs: int) -> Iterator[tuple[int, Any]]:
+    size = 1 + min(len(indices) // 50, 3)
+    futures = (pool.submit(_work_on, indices[start : start + size]) for start in indices[::size])
+    running = set(islice(futures, CHUNKS_PER_JOB * jobs))
+    while running:
+        finished, running = wait(running, return_when=FIRST_COMPLETED)
+        running.update(islice(futures, len(finished)))
+        for future in finished:
+            yield from future.result()
+
+
+def _work_on(indices: range) -> list[tuple[int, Any]]:
+    return [(index, _own.work_on(index)) for index in indices]

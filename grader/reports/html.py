@@ -1,5 +1,6 @@
 """Self-contained pages. Everything is escaped, and no page loads anything."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +30,11 @@ def environment() -> Environment:
 
 def render(template: str, **values: object) -> str:
     return environment().get_template(template).render(values)
+
+
+def render_in_pieces(template: str, **values: object) -> Iterator[str]:
+    """For a page that grows with the class."""
+    return environment().get_template(template).generate(values)
 
 
 def report_page(result: Result) -> str:

@@ -5,6 +5,7 @@ import random
 import re
 import time
 import timeit
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -301,3 +302,13 @@ def test_time_grows_with_the_class_and_not_with_its_square():
         )
 
     assert seconds(10_000) < 30 * seconds(1000)
+
+
+def test_the_search_takes_little_memory_for_each_student():
+    rows = varied_class(400)
+    tracemalloc.start()
+    try:
+        assert find_matches(rows, NOTHING)
+        assert tracemalloc.get_traced_memory()[1] < 5 << 20
+    finally:
+        tracemalloc.stop()

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import combining, normalize
 
@@ -17,7 +17,7 @@ from grader.classroom.pages.similar import write_similar_page
 from grader.classroom.rows import Row, TaskRow, by_cause
 from grader.classroom.summary import Summary
 from grader.lab.loaded import LoadedLab
-from grader.reports.html import TEMPLATES, render
+from grader.reports.html import TEMPLATES, render_in_pieces
 from grader.reports.wording import STATUS_WORDS, points
 from grader.results import Status
 from grader.submission.sources import Submission
@@ -35,16 +35,16 @@ def write_class_pages(
 ) -> None:
     rows = _with_distinct_names(summary.rows)
     write_similar_page(summary, lab, rows, code_of)
-    summary.out.write(CLASS_PAGE, class_page(summary, facts_of(lab)))
+    summary.out.write_pieces(CLASS_PAGE, class_page(summary, facts_of(lab)))
 
 
 def class_page(
     summary: Summary, lab: LabFacts, template: str = "class.html", **more: object
-) -> str:
+) -> Iterator[str]:
     """The review page's template extends the static one."""
     rows = _with_distinct_names(summary.rows)
     script = (TEMPLATES / "class.js").read_text("utf-8")
-    return render(
+    return render_in_pieces(
         template,
         **more,
         title=lab.title,

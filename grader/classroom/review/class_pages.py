@@ -33,7 +33,7 @@ def overview() -> str:
     summary, written = visit.review.summary(now), visit.follower.summary
     if written:
         summary.kept, summary.notes, summary.files = written.kept, written.notes, written.files
-    return class_page(summary, now.roster.lab, "review/class.html", **visit.values())
+    return "".join(class_page(summary, now.roster.lab, "review/class.html", **visit.values()))
 
 
 @pages.get(f"/{folder.SIMILAR_PAGE}")

@@ -73,7 +73,7 @@ def publish(now: Snapshot, out: OutputFolder) -> Summary:
         summary.changes = run.changes
         publishing.write_class_files(store, summary, roster, run.options)
         out.remove({*map(folder.feedback_zip, WITH_UPLOADS)} - {*summary.files.values()})
-        out.write(folder.CLASS_PAGE, class_page(summary, roster.lab))
+        out.write_pieces(folder.CLASS_PAGE, class_page(summary, roster.lab))
         attempts.record_latest(store, roster)
         store.commit()
         return summary

@@ -4,9 +4,9 @@ Pairs are found through the rarest hashes, within a budget for each student, so 
 the class and not with its square.
 """
 
-import itertools
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ Author = Row | Outsider
 SHARED_HASH_BUDGET = 300
 """The budget for each solution, in shared hashes looked at. It is spent on the rarest."""
 CANDIDATES = 200
+BLOCK = 50
+"""So many solutions are paired with the others at one time, which bounds the memory."""
 MAX_PAIRS = 20
 MIN_HASHES = 35
 """Less code of one's own, about six lines, is too little to judge, and is not compared."""
@@ -101,57 +103,71 @@ def _distinct_solutions(
     everyone: Sequence[Author], handed_out: Hashes
 ) -> tuple[list[Hashes], list[list[Author]]]:
     """Equal solutions count once, or a much copied one would pass for a common idiom."""
-    authors = defaultdict(list)
+    authors, given = defaultdict(list), np.sort(handed_out)
     for author in everyone:
         hashes = np.frombuffer(author.sketch, np.uint32)
-        own = hashes[~np.isin(hashes, handed_out)]
+        own = hashes[given.searchsorted(hashes, "left") == given.searchsorted(hashes, "right")]
         if len(own) >= MIN_HASHES:
             authors[own.tobytes()].append(author)
     return [np.frombuffer(own, np.uint32) for own in authors], list(authors.values())
 
 
 class _Index:
-    """For each hash, the solutions that have it. Each pair has one of the first `own` in it."""
+    """For each rare hash, the solutions that have it. Each pair has one of the first `own`."""
 
     def __init__(self, solutions: Sequence[Hashes], own: int) -> None:
         self.solutions, self.own = solutions, own
-        owners = np.arange(len(solutions)).repeat([len(each) for each in solutions])
-        entries = np.sort(np.concatenate(solutions).astype(np.int64) << 32 | owners)
-        hashes, self.owners = (entries >> 32).astype(np.uint32), entries & 0xFFFFFFFF
-        self.hashes, self.counts = np.unique(hashes, return_counts=True)
+        self.hashes, self.counts = _counted(solutions)
         # 1 for a hash that only a pair has, and next to 0 for one that all have.
         self.weights = 1 - np.log(np.maximum(self.counts - 1, 1)) / np.log(len(solutions) + 1)
-        self.totals = np.bincount(self.owners, self.weights.repeat(self.counts)) + WEIGHT_PADDING
+        costs = np.bincount(self.counts, self.counts * (self.counts - 1) / 2).cumsum()
+        is_affordable = costs[self.counts] <= SHARED_HASH_BUDGET * max(len(solutions), 500)
+        is_rare = (is_affordable & (self.counts > 1)) | (self.counts == 2)
 
-    def candidates(self) -> Iterator[list[tuple[int, int]]]:
+        # Each rare hash has a stretch of `owners`, which ends at its entry in `ends`.
+        rare_counts = self.counts * is_rare
+        self.ends = rare_counts.cumsum()
+        self.owners = np.empty(self.ends[-1], np.int32)
+        self.totals = np.empty(len(solutions))
+        next_free = self.ends - rare_counts
+        for owner, solution in enumerate(solutions):
+            places = self.hashes.searchsorted(solution)
+            self.totals[owner] = self.weights[places].sum() + WEIGHT_PADDING
+            rare = places[is_rare[places]]
+            self.owners[next_free[rare]] = owner
+            next_free[rare] += 1
+
+    def candidates(self) -> list[list[tuple[int, int]]]:
         """The pairs that overlap most, judged by their rarer hashes alone.
 
         First within the class and then with outsiders, so that many of those crowd nobody out.
         """
-        size = len(self.solutions)
-        shared = np.sort(np.concatenate([np.empty(0, np.int64), *self._shared_hashes()]))
-        pairs, starts = np.unique(shared >> 8, return_index=True)
-        first, second = np.divmod(pairs, size)
-        smaller = np.minimum(self.totals[first], self.totals[second])
-        shares = np.add.reduceat(shared & 255, starts) / smaller
-        for (kind,) in (np.nonzero(second < self.own), np.nonzero(second >= self.own)):
-            best = kind[np.argpartition(-shares[kind], min(CANDIDATES, len(kind)) - 1)[:CANDIDATES]]
-            yield sorted(zip(first[best].tolist(), second[best].tolist(), strict=True))
+        best: list[list[tuple[float, int, int]]] = [[], []]
+        for start in range(0, self.own, BLOCK):
+            shared = np.sort(self._shared_hashes(start, min(start + BLOCK, self.own)))
+            pairs, starts = np.unique(shared >> 8, return_index=True)
+            first, second = np.divmod(pairs, len(self.solutions))
+            smaller = np.minimum(self.totals[first], self.totals[second])
+            shares = np.add.reduceat(shared & 255, starts) / smaller
+            for kept, is_kind in zip(best, (second < self.own, second >= self.own), strict=True):
+                kind = is_kind.nonzero()[0]
+                top = kind[np.argsort(-shares[kind])[:CANDIDATES]]
+                found = zip(*(each[top].tolist() for each in (shares, first, second)), strict=True)
+                kept[:] = heapq.nlargest(CANDIDATES, [*kept, *found])
+        return [sorted((a, b) for _, a, b in kept) for kept in best]
 
-    def _shared_hashes(self) -> Iterator[NDArray[np.int64]]:
-        """A number for each hash that a pair shares: the pair, and in the last byte the weight."""
-        size = len(self.solutions)
-        costs = np.bincount(self.counts, self.counts * (self.counts - 1) / 2).cumsum()
-        is_affordable = costs[self.counts] <= SHARED_HASH_BUDGET * max(size, 500)
-        ends = self.counts.cumsum().repeat(self.counts)
-        weights = (255 * self.weights).astype(np.uint8).repeat(self.counts)
-        places = (is_affordable | (self.counts == 2)).repeat(self.counts).nonzero()[0]
-        places = places[self.owners[places] < self.own]
-        for gap in itertools.count(1):
-            places = places[places + gap < ends[places]]
-            if not len(places):
-                return
-            yield (self.owners[places] * size + self.owners[places + gap]) << 8 | weights[places]
+    def _shared_hashes(self, start: int, stop: int) -> NDArray[np.int64]:
+        """A number for each hash that one of these solutions shares with a later one.
+
+        It holds the pair, and in its last byte the weight.
+        """
+        here = ((start <= self.owners) & (self.owners < stop)).nonzero()[0]
+        places = self.ends.searchsorted(here, side="right")
+        later = self.ends[places] - here - 1
+        there = np.arange(later.sum()) + (self.ends[places] - later.cumsum()).repeat(later)
+        first = self.owners[here].astype(np.int64).repeat(later)
+        weights = (255 * self.weights[places]).astype(np.uint8).repeat(later)
+        return (first * len(self.solutions) + self.owners[there]) << 8 | weights
 
     def compare(self, a: int, b: int) -> tuple[float, Hashes]:
         """The weighted share of hashes in common, and those of them that are no idiom."""
@@ -160,3 +176,11 @@ class _Index:
         is_uncommon = self.counts[places] <= max(3, len(self.solutions) // 3)
         smaller = min(self.totals[a], self.totals[b])  # so that padding hides no copy
         return float(self.weights[places].sum() / smaller), shared[is_uncommon]
+
+
+def _counted(solutions: Sequence[Hashes]) -> tuple[Hashes, NDArray[np.intp]]:
+    """As `np.unique`, but without a second copy of all the hashes."""
+    hashes = np.concatenate(solutions)
+    hashes.sort()
+    starts = np.append(0, np.flatnonzero(hashes[1:] != hashes[:-1]) + 1)
+    return hashes[starts], np.diff(starts, append=len(hashes))
