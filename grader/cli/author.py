@@ -23,7 +23,9 @@ def labs(course: Path | None) -> None:
 
 @click.command()
 @click.argument("name", metavar="LAB")
-@click.option("--from", "original", metavar="LAB", help="Copy this lab, with a new seed.")
+@click.option(
+    "--from", "original", metavar="LAB", help="Copy this lab, by name or path, with a new seed."
+)
 @click.option("--course", type=common.PATH, default=".", help="The course. By default this folder.")
 def new(name: str, original: str | None, course: Path) -> None:
     """Start a lab that works at once."""
@@ -36,7 +38,7 @@ def new(name: str, original: str | None, course: Path) -> None:
 
 @click.command()
 @click.option("--seed", type=click.IntRange(0), help="Draw new hidden cases from this seed.")
-@common.lab
+@common.only_lab
 @click.option("--course", type=common.PATH, help="The course. By default this folder.")
 def build(seed: int | None, lab: str | None, course: Path | None) -> None:
     """Freeze the cases into fixtures, and write the template."""
@@ -54,10 +56,10 @@ def build(seed: int | None, lab: str | None, course: Path | None) -> None:
 
 @click.command()
 @click.option("--mutate", is_flag=True, help="List the changes to the reference that still pass.")
-@common.lab
+@common.only_lab
 @common.course
 def validate(mutate: bool, lab: str | None, course: Path | None) -> int:
-    """Prove that right solutions pass, known mistakes fail, and all is current."""
+    """Prove that right solutions pass and known mistakes fail."""
     from grader.authoring import building, mutation_testing, validating
 
     is_sound = True

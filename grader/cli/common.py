@@ -16,6 +16,8 @@ RESULT_START = re.compile(rb'\{\s*"format": ?\d+,\s*"lab"')
 REPORT_START = re.compile(rb"<!doctype html>.*<footer>labgrader ", re.DOTALL)
 
 lab = click.option("--lab", metavar="NAME", help="The lab, where the files do not tell.")
+one_lab = click.option("--lab", metavar="NAME", help="The lab, if the course has several.")
+only_lab = click.option("--lab", metavar="NAME", help="Only this lab. By default, all of them.")
 course = click.option(
     "--course",
     type=PATH,

@@ -140,8 +140,8 @@ def report(file: Path, html_file: Path | None, staff: bool) -> None:
 
 
 @click.command()
-@click.option("--out", type=common.PATH, default="grader-demo", show_default=True)
-@common.lab
+@click.option("--out", type=common.PATH, default="grader-demo", help="By default, grader-demo.")
+@click.option("--lab", metavar="NAME", help="The lab to make the sample class of.")
 @common.course
 @click.pass_context
 def demo(context: click.Context, out: Path, lab: str | None, course: Path | None) -> int:
@@ -200,7 +200,7 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 @click.command()
 @click.option("--out", type=common.PATH, required=True, help="A new folder, or a FILE.zip.")
-@click.option("--lab", metavar="NAME", help="The lab, if the course has several.")
+@common.one_lab
 @common.course
 @click.option("--language", help="python or matlab. By default python, if the lab takes it.")
 @click.option("--python", type=common.PATH, help="Pin the versions of this grading interpreter.")
@@ -227,7 +227,7 @@ def kit(
 @click.option(
     "--library", multiple=True, metavar="NAME", help="Also install this, for students to import."
 )
-@common.lab
+@common.one_lab
 @common.course
 def export(
     platform: str, out: Path, library: tuple[str, ...], lab: str | None, course: Path | None
