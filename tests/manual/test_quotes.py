@@ -5,10 +5,8 @@ import re
 
 import pytest
 from helpers import ROOT
+from pages import PAGES
 
-PAGES = {
-    page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-}
 QUOTE = re.compile(r"^`(examples/\S+)`\n\n```\w*\n(.*?)^```$", re.M | re.S)
 # Looser than QUOTE, so that a slip in a caption cannot exempt its block.
 CAPTION = re.compile(r"examples/\S+\.\w+\S*\s*^```", re.M)
