@@ -128,6 +128,11 @@ def task_definitions(task: str, statements: Iterable[ast.stmt]) -> list[ast.stmt
     return [each for each in members if getattr(each, "name", None) == method] if method else found
 
 
+def first_line(statement: ast.stmt) -> int:
+    """That of its first decorator, if it has one."""
+    return min(each.lineno for each in [statement, *getattr(statement, "decorator_list", ())])
+
+
 def attribute_names(node: ast.AST) -> set[str]:
     return {each.attr for each in ast.walk(node) if isinstance(each, ast.Attribute)}
 

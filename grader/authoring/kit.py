@@ -8,10 +8,10 @@ from jinja2 import Environment, FileSystemLoader, select_autoescape
 
 from grader.authoring.building import require_current
 from grader.authoring.handout import handout_body, handout_text, questions_list, tasks_table
-from grader.authoring.kit_libraries import ENGINE_LIBRARIES, lab_libraries
 from grader.authoring.kit_matlab import matlab_checker
 from grader.authoring.kit_notebook import kit_notebook
 from grader.authoring.languages import template_files
+from grader.authoring.libraries import ENGINE_LIBRARIES, kit_libraries
 from grader.authoring.wheel import EngineWheel
 from grader.backends.python.worker.old_numpy import version_tuple
 from grader.errors import GraderError
@@ -69,7 +69,7 @@ def _kit_files(
         for path, text in template_files(folders, {language: interface}).items()
     }
     has_pytest = language == "python" and not is_notebook
-    libraries = lab_libraries(lab, language, texts.values(), handout_text(handout))
+    libraries = kit_libraries(lab, language, texts.values(), handout_text(handout))
     libraries |= {*["pytest"] * has_pytest, *["matplotlib"] * is_notebook}
     versions = _grading_versions(lab, python)
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.

@@ -14,7 +14,7 @@ from grader.authoring.stubs import HELPERS_END, HELPERS_START
 from grader.lab.loaded import LoadedLab
 from grader.lab.reference import module_name
 from grader.notebooks import SET_UP_CELL
-from grader.syntax import IMPORTS, task_definitions
+from grader.syntax import IMPORTS, first_line, task_definitions
 
 Cell = dict[str, Any]
 """As a notebook's file stores it."""
@@ -108,7 +108,7 @@ def _module_cells(
     dropped |= {n for n, line in enumerate(lines) if line in (HELPERS_START, HELPERS_END)}
     defining = {node for task in tasks for node in task_definitions(task.split(".")[0], tree.body)}
     starts = [
-        _first_line(node, lines)
+        _start_of(node, lines)
         for before, node in pairwise([None, *tree.body])
         if node in defining or before in defining
     ]
@@ -118,10 +118,10 @@ def _module_cells(
             yield _code(code)
 
 
-def _first_line(node: ast.stmt | None, lines: list[str]) -> int:
+def _start_of(node: ast.stmt | None, lines: list[str]) -> int:
     """The index of a statement's first line, or of the comments just above it."""
     assert node is not None
-    index = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())]) - 1
+    index = first_line(node) - 1
     while index and lines[index - 1].startswith("#"):
         index -= 1
     return index

@@ -20,6 +20,7 @@ from grader.notebooks import SOLUTION_MARK, SOLUTION_TAG, Cell
 from grader.syntax import (
     attribute_names,
     bound_names,
+    first_line,
     free_names,
     needed_by,
     reachable,
@@ -128,17 +129,13 @@ def _class_stub(node: ast.ClassDef, tasks: Collection[str], source: str) -> str:
     head += f"class {node.name}({bases}):\n" if bases else f"class {node.name}:\n"
     for member in node.body:
         if isinstance(member, ast.FunctionDef) and member.name in stubbed:
-            decorators = lines[_first_line(member) - 1 : member.lineno - 1]
+            decorators = lines[first_line(member) - 1 : member.lineno - 1]
             pieces.append(
                 "".join(f"{line}\n" for line in decorators) + _function_stub(member, source)
             )
         elif not isinstance(member, ast.FunctionDef) or member.name in given:
-            pieces.append("\n".join(lines[_first_line(member) - 1 : member.end_lineno]) + "\n")
+            pieces.append("\n".join(lines[first_line(member) - 1 : member.end_lineno]) + "\n")
     return head + "\n".join(pieces)
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
 
 
 def _docstring(node: ast.Module | ast.FunctionDef, source: str) -> str:

@@ -11,11 +11,11 @@ from packaging.requirements import Requirement
 
 from grader import __version__
 from grader.authoring.building import require_current
+from grader.authoring.libraries import grading_libraries
 from grader.authoring.wheel import NAME, EngineWheel
 from grader.errors import GraderError
 from grader.files import write_atomically, zipped
 from grader.hosting.container import OVERHEAD_MB
-from grader.hosting.libraries import needed_libraries
 from grader.lab.course import LabFolders
 from grader.lab.loaded import LoadedLab
 from grader.reports.gradescope import results_json
@@ -41,7 +41,7 @@ def write_bundle(folders: LabFolders, out: Path, libraries: Sequence[str] = ()) 
             f"the lab allows {lab.memory_mb} MB, more than Gradescope can give: set memory_mb to "
             f"{LARGEST_CONTAINER_MB - OVERHEAD_MB} or less in lab.py, and in the handout"
         )
-    libraries = [*libraries, *needed_libraries(lab)]
+    libraries = [*libraries, *grading_libraries(lab)]
     facts = {
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "wheel": wheel.name,

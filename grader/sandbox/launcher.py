@@ -53,7 +53,7 @@ class Sandbox:
         self._watchdog = Watchdog()
 
     def start(self, program: Program, memory: int) -> Worker:
-        self.prove(program)
+        self._prove_once(program)
         if self._spawner:
             process = self._spawner.start(program, memory)
         else:
@@ -70,7 +70,14 @@ class Sandbox:
         self._servers[program] = ForkServer(self.python, program)
 
     def prove(self, program: Program) -> None:
-        """Raises if this program's workers could not be confined as promised."""
+        """Raises if this program's workers could not be confined as promised.
+
+        Afterwards the process may fork: no thread runs, which a copy would believe that it had.
+        """
+        self._prove_once(program)
+        self._watchdog.close()
+
+    def _prove_once(self, program: Program) -> None:
         self.preload(program)
         if self.level == "none" or program in self._proved:
             return
@@ -107,7 +114,6 @@ class Sandbox:
             raise CannotConfineError("the system did not accept the restrictions") from None
         finally:
             worker.close()
-            self._watchdog.close()  # a process may fork once it has its proof
 
     def _is_public(self, file: Path) -> bool:
         return file.parent.name != "grader" and not any(map(file.is_relative_to, self._secret))

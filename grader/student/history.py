@@ -17,6 +17,7 @@ from grader.syntax import (
     FUNCTIONS,
     IMPORTS,
     bound_names,
+    first_line,
     free_names,
     needed_by,
     reachable,
@@ -58,7 +59,7 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
         lines, borrowed = cell.text.split("\n"), []
         for node in reversed(nodes):
             if isinstance(node, DEFINITIONS):
-                span = _lines_of(node)
+                span = slice(first_line(node) - 1, node.end_lineno)
                 if node.name in unseen or node.name in latest:
                     # What used the old definition uses the latest, as it will when graded.
                     borrowed += [latest[node.name]] if node.name not in unseen else []
@@ -133,8 +134,3 @@ def _object_called_on(node: ast.stmt) -> str | None:
                 target = target.value
             return target.id if isinstance(target, ast.Name) else None
     return None
-
-
-def _lines_of(node: ast.stmt) -> slice:
-    first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-    return slice(first - 1, node.end_lineno)

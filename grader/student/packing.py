@@ -29,14 +29,8 @@ from grader.submission.members import (
     members_at,
     suffix_of,
 )
-from grader.submission.upload import MAX_DOCUMENT_BYTES, PACK_MARK, gather
+from grader.submission.upload import ATTACHMENTS, MAX_DOCUMENT_BYTES, PACK_MARK, gather
 
-ATTACHMENTS = {
-    *(".md", ".txt", ".rst", ".qmd", ".rmd", ".tex", ".bib", ".typ", ".html", ".htm"),
-    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".ppt", ".pptx", ".odp", ".mlx"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".heic", ".bmp", ".tif", ".tiff", ".eps"),
-}
-"""Written answers, reports, pictures and live scripts, which are handed in as they are."""
 FIGURES = "figures/"
 """Where a lab's `main.py` saves what it draws. Those that an answer shows are handed in."""
 MAX_LISTED = 30
@@ -121,7 +115,7 @@ def listing(paths: Sequence[str]) -> str:
 
 
 def _is_attachment(path: str) -> bool:
-    return suffix_of(path) in ATTACHMENTS and not path.startswith(FIGURES)
+    return suffix_of(path) in (*ATTACHMENTS, ".mlx") and not path.startswith(FIGURES)
 
 
 def _is_text(member: Member) -> bool:

@@ -42,10 +42,11 @@ MAX_DOCUMENTS = 100
 MAX_DOCUMENT_BYTES = 1 * MB
 MAX_ALL_DOCUMENTS_BYTES = 8 * MB
 ATTACHMENTS = {
-    *(".md", ".markdown", ".txt", ".qmd", ".rmd", ".tex", ".html", ".htm"),
-    *(".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages"),
-    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".heic"),
+    *(".md", ".markdown", ".txt", ".rst", ".qmd", ".rmd", ".tex", ".bib", ".typ", ".html", ".htm"),
+    *(".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".ppt", ".pptx", ".odp"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".heic", ".bmp", ".tif", ".tiff", ".eps"),
 }
+"""Written answers, reports and pictures: `pack` hands these in, and staff see them."""
 MAX_ATTACHMENTS = 100
 MAX_ATTACHMENT_BYTES = 50 * MB
 MAX_ALL_ATTACHMENTS_BYTES = 200 * MB

@@ -83,6 +83,17 @@ def test_earlier_attempts_are_graded_again_when_the_lab_changes(hand_in, tmp_pat
     assert hand_in(SQUARES, 6, course=course) == "3/3"
 
 
+def test_time_limits_hold_after_earlier_attempts_were_graded_again(hand_in, tmp_path):
+    course = shutil.copytree(SCALING, tmp_path / "course")
+    hand_in(DOUBLES, 5, course=course), hand_in(SQUARES, 6, course=course)
+    (lab,) = course.glob("fixtures/*/lab.py")
+    lab.write_text(changed(lab.read_text(), 'Task("double"', 'Task("double", seconds=0.2'))
+    endless = "def double(x):\n    while True:\n        pass\n"
+    write(tmp_path / "class", {f"s{number}/scaling.py": endless for number in range(6)})
+    hand_in(SQUARES, 6, course=course, jobs=2)
+    assert [result.tasks[0].status for result in hand_in.results[1:]] == ["timeout"] * 6
+
+
 def test_fresh_keeps_the_attempts_unless_it_replaces_the_work(hand_in):
     assert hand_in(DOUBLES, 5) == hand_in(SQUARES, 6) == hand_in(SQUARES, 6, fresh=True) == "1/1"
     assert hand_in(SQUARES + "#", 6, fresh=True) == "0/1"

@@ -5,7 +5,6 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
-from unicodedata import combining, normalize
 
 from markupsafe import Markup
 from msgspec.structs import replace
@@ -14,6 +13,7 @@ from grader.classroom.decisions import Topic
 from grader.classroom.folder import CLASS_PAGE
 from grader.classroom.intake import LabFacts, facts_of
 from grader.classroom.pages.similar import write_similar_page
+from grader.classroom.platforms.sheets import unaccented
 from grader.classroom.rows import Row, TaskRow, by_cause
 from grader.classroom.summary import Summary
 from grader.lab.loaded import LoadedLab
@@ -22,7 +22,6 @@ from grader.reports.wording import STATUS_WORDS, points
 from grader.results import Status
 from grader.submission.sources import Submission
 
-STROKED = str.maketrans("łøđ", "lod")
 REMARKED = (
     *(Topic.UNMATCHED, Topic.DRAFT, Topic.LATENESS, Topic.PLATFORM),
     *(Topic.DISPUTED_MARK, Topic.CHANGED_ANSWER),
@@ -51,7 +50,7 @@ def class_page(
         tasks=[name for name in lab.points if name not in summary.dropped],
         hints=lab.hints,
         has_questions=bool(lab.questions),
-        rows=sorted(rows, key=lambda row: _alphabetical(row.name)),
+        rows=sorted(rows, key=lambda row: (unaccented(row.name), row.name)),
         remarks=_remarks,
         summary=summary,
         causes=by_cause(rows),
@@ -70,12 +69,6 @@ def _with_distinct_names(rows: Sequence[Row]) -> list[Row]:
     return [
         replace(row, name=f"{row.name} ({row.id})") if names[row.name] > 1 else row for row in rows
     ]
-
-
-def _alphabetical(name: str) -> tuple[str, str]:
-    """Ż goes with Z, and Ł, which Unicode does not take apart, with L."""
-    letters = normalize("NFKD", name.casefold().translate(STROKED))
-    return "".join(letter for letter in letters if not combining(letter)), name
 
 
 def _remarks(row: Row) -> Iterable[str]:

@@ -20,6 +20,8 @@ MAX_TITLE_ROWS = 20
 HEADER_START = 10_000
 """Letters in which a header's telling titles are looked for."""
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ACCENTS = re.compile("[\u0300-\u036f]")
+STROKED_LETTERS = str.maketrans("łøđı", "lodi")
 NUMBER = re.compile(r"[0-9]{1,9}([.,][0-9]{0,17})?|[.,][0-9]{1,17}")
 
 
@@ -54,6 +56,11 @@ class Sheet(Struct):
 def folded(text: str) -> str:
     """For comparing titles and names."""
     return " ".join(normalize("NFKC", text).replace("\ufeff", "").casefold().split())
+
+
+def unaccented(text: str) -> str:
+    """Folded, with ż as z. Unicode does not take ł and its like apart, so they are listed."""
+    return ACCENTS.sub("", normalize("NFKD", folded(text))).translate(STROKED_LETTERS)
 
 
 def _letters(title: str) -> str:

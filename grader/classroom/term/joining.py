@@ -9,19 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import combinations
-from unicodedata import normalize
 
 from msgspec import Struct
 
-from grader.classroom.platforms.sheets import folded
+from grader.classroom.platforms.sheets import folded, unaccented
 from grader.classroom.term.grades import Record
 from grader.classroom.term.policy import StudentPolicy
 from grader.submission.members import MAX_BYTES
 
 FILE_ENDING = re.compile(rf"(\.tar)?({'|'.join(map(re.escape, MAX_BYTES))})$")
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
-ACCENTS = re.compile("[\u0300-\u036f]")
-STROKED_LETTERS = str.maketrans("łøđı", "lodi")
 MAX_NAMESAKES = 100
 """What more people share, such as "Participant", tells nothing about any of them."""
 
@@ -87,8 +84,7 @@ def _clues(record: Record) -> dict[Clue, set[str]]:
 @lru_cache(maxsize=1 << 16)
 def _words(name: str) -> str:
     """The same for `Próbna, Ala` and `ala_probna`."""
-    plain = ACCENTS.sub("", normalize("NFKD", name)).translate(STROKED_LETTERS)
-    return " ".join(sorted(re.findall(r"[^\W_]+", plain)))
+    return " ".join(sorted(re.findall(r"[^\W_]+", unaccented(name))))
 
 
 def _groups(students: Sequence[Student], clue: Clue) -> Iterator[list[Student]]:

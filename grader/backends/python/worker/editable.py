@@ -13,6 +13,7 @@ from grader.backends.python.worker.parsing import FLAGS
 from grader.backends.python.worker.rules import with_hooks
 from grader.edits.finding import Edit, Slot, repairs
 from grader.edits.variants import Scope, with_fields
+from grader.syntax import first_line
 
 
 class Editable:
@@ -66,5 +67,4 @@ def editables(task: str, ran: Collection[CodeType], importer: Importer) -> Itera
 
 
 def _is_code_of(node: ast.FunctionDef, code: CodeType) -> bool:
-    first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-    return (node.name, first) == (code.co_name, code.co_firstlineno)
+    return (node.name, first_line(node)) == (code.co_name, code.co_firstlineno)
