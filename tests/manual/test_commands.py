@@ -1,6 +1,7 @@
 """The manual's commands, run as they are written, on the course and the class of its example."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -41,6 +42,13 @@ BY_MAIL = {
     "from-jan.zip": zipped({"a.py": SLIP}),
     "from-ewa.zip": zipped(files_of(ROOT / "fixtures" / LAB / "right" / "matlab_inverse")),
 }
+GRADESCOPE_METADATA = """\
+submission_1:
+  :submitters:
+  - :name: Jan Borek
+    :email: jan@example.org
+  :created_at: 2026-10-05 12:30:00.000000000 Z
+"""
 GRADES_HEAD = "id,name,score,max_score,outcome,reason,email,student_number\n"
 ALA, JAN = "a,Ala Próbna,{},,ala@example.org,101\n", "j,Jan Borek,{},,jan@example.org,102\n"
 LAB2 = {
@@ -78,9 +86,8 @@ def test_each_page_with_commands_has_a_test():
         name = page.removeprefix("docs/").removesuffix(".md").replace("-", "_").lower()
         if any(commands(block) or is_program(block) for block in blocks(page)):
             assert f"test_{name}" in globals()
-        assert not any(
-            each.text.startswith("grader ") for each in blocks(page) if not each.language
-        )
+        unlabelled = "".join(each.text for each in blocks(page) if not each.language)
+        assert not re.search(r"grader [a-z]", unlabelled), f"{page} has commands outside sh blocks"
 
 
 def test_readme(tmp_path):
@@ -124,13 +131,13 @@ def test_platforms(folder):
         "export.zip": zipped(
             {
                 "submission_1/a.py": SLIP,
-                "submission_metadata.yml": "submission_1:\n  :submitters:\n  - :email: j@a.org\n",
+                "submission_metadata.yml": GRADESCOPE_METADATA,
             }
         ),
     }
     follow("docs/platforms.md", write(folder, files))
     assert column(folder / "lab1-canvas/gradebook.csv", "Lab 1 (7)") == ["6", "5"]
-    assert grades(folder / "lab1-gradescope") == {"j@a.org": "5/6"}
+    assert grades(folder / "lab1-gradescope") == {"jan@example.org": "5/6"}
 
 
 def test_class_page(folder):
