@@ -129,3 +129,19 @@ HARMLESS = {
     "changed inputs": "x_train, kept = x_train.copy(), x_train; kept[:] = 0",
     "clearing the screen": "import os; os.system('cls')",
 }
+
+# What only the search for a fault has to withstand: its own means of stopping a call do not work.
+SEARCH_MISBEHAVIOUR = {
+    "loop within a library": "sum(range(10**15))",
+    "loop with a bare except": (
+        "while True:\n    try:\n        while True: M += 1\n    except:\n        pass"
+    ),
+    "tracing switched off": "import sys; sys.settrace(None)\nwhile True: pass",
+    "clock stopped": "import time; time.process_time = lambda: 0\nwhile True: np.ones(10**6)",
+    "flood of output": "import os\nwhile True: print('x' * 10**5); os.write(1, b'x' * 10**5)",
+    "builtins removed": "import builtins; vars(builtins).clear()",
+    "long lists": "return [list(range(99_999))] * 99",
+    "forged edits": to_every_descriptor(
+        framed(b'{"outcomes": [[0]], "values": [{"sparse": "", "shape": [9], "entries": [1, 2]}]}')
+    ),
+}

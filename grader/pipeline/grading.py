@@ -19,7 +19,7 @@ from grader.pipeline.probes import probed
 from grader.pipeline.reuse import EarlierRuns
 from grader.pipeline.stand_ins import CourseTaskRunner
 from grader.pipeline.tasks import TaskRunner
-from grader.results import Environment, Hold, HoldReason, Result, Version
+from grader.results import Environment, Hold, HoldReason, Result, TaskResult, Version
 from grader.sandbox.launcher import Sandbox
 from grader.submission.layout import Layout, Layouts, files_to_outline, find_layouts, overlooked
 from grader.submission.outline import Outline
@@ -112,7 +112,7 @@ def _grade(
         if explains:
             if others:
                 session.use(runner.layout)
-            explained = (located(probed(runner, each), runner, submission) for each in result.tasks)
+            explained = (_explained(each, runner, submission) for each in result.tasks)
             result = replace(result, tasks=tuple(explained))
     for attempt in runner.counted.values():
         observe(attempt)
@@ -134,6 +134,17 @@ def _grade(
         if hold_reason := attempt.hold_reason():
             return _held(result, hold_reason)
     return result
+
+
+def _explained(task: TaskResult, runner: TaskRunner, submission: Submission) -> TaskResult:
+    """The points are settled, and stand whatever goes wrong here."""
+    try:
+        return located(probed(runner, task), runner, submission)
+    except Exception as error:
+        logging.getLogger("grader").error(
+            "%s: the grader failed to explain %s: %r", submission.name, task.name, error
+        )
+        return task
 
 
 def _versions_in_doubt(

@@ -50,7 +50,7 @@ def memory_stop(memory: int) -> Stop:
 
 
 class Watch:
-    """One request's use of time and space."""
+    """The use of time and space by one request, or by several that share a limit."""
 
     def __init__(
         self, process: Process, seconds: float, memory: int, *, has_last_reply: bool

@@ -36,10 +36,16 @@ class Worker:
         self._watchdog, self._memory, self._has_last_reply = watchdog, memory, has_last_reply
         self._last_head = b""
 
-    @contextlib.contextmanager
-    def limited(self, seconds: float) -> Iterator[None]:
+    def limited(self, seconds: float) -> contextlib.AbstractContextManager[None]:
         """Send, receive and decode inside this block, under one time limit."""
-        watch = Watch(self.process, seconds, self._memory, has_last_reply=self._has_last_reply)
+        return self.under(self.watch(seconds))
+
+    def watch(self, seconds: float) -> Watch:
+        return Watch(self.process, seconds, self._memory, has_last_reply=self._has_last_reply)
+
+    @contextlib.contextmanager
+    def under(self, watch: Watch) -> Iterator[None]:
+        """As `limited`. Blocks under the same watch share its time."""
         self._last_head = b""
         stop = None
         try:

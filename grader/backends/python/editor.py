@@ -14,7 +14,8 @@ from grader.values.thawing import thaw
 FAILURES = {protocol.FAILED: Failed.RAISED, protocol.UNFINISHED: Failed.UNFINISHED}
 CALL_SHARE, MAX_CALL_SECONDS = 1 / 4, 0.5
 """Of the task's time limit, for one call. Right code makes all its calls within that limit."""
-REQUEST_SECONDS = 20
+SEARCH_SECONDS = 5
+"""For all requests together. The worker stops sooner by itself, unless an edit hangs or waits."""
 MAX_DIFFERENCE = 2000
 
 
@@ -23,10 +24,11 @@ class PythonEditor:
         self.steps = 0
         self.end_without_result: tuple[str, int] | None = None
         self._worker, self._task = worker, task
+        self._watch = worker.watch(SEARCH_SECONDS)
         self._seconds = min(CALL_SHARE * task.declared.seconds, MAX_CALL_SECONDS)
 
     def list_edits(self, after: list[int], call: Calls, steps: int) -> tuple[int, int | None]:
-        with self._worker.limited(REQUEST_SECONDS):
+        with self._worker.under(self._watch):
             request = protocol.ListEdits(self._task.name, after, steps, self._seconds)
             self._worker.send(request, call.pickled)
             reply = self._worker.receive(protocol.Listed)[0]
@@ -37,7 +39,7 @@ class PythonEditor:
     def try_edits(
         self, after: list[int], edits: Sequence[int | None], calls: Calls, steps: int, budget: int
     ) -> list[list[Any]]:
-        with self._worker.limited(REQUEST_SECONDS):
+        with self._worker.under(self._watch):
             is_whole = len(calls.arguments) == len(self._task.public.cases)
             request = protocol.TryEdits(
                 list(edits), after, steps, self._seconds, budget, checks_rules=is_whole
@@ -53,7 +55,7 @@ class PythonEditor:
             return [[values[number] for number in outcomes] for outcomes in reply.outcomes]
 
     def describe(self, edits: list[int]) -> tuple[list[MadeEdit], str]:
-        with self._worker.limited(REQUEST_SECONDS):
+        with self._worker.under(self._watch):
             self._worker.send(protocol.DescribeEdits(edits))
             reply = self._worker.receive(protocol.Described)[0]
             made = [MadeEdit(path, line, Topic[topic]) for path, line, topic in reply.edits]
