@@ -7,6 +7,7 @@ import gzip
 import json
 import lzma
 import resource
+import shutil
 import struct
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from engine.test_archives import live_script, seven_zipped, tar_header, tarred, zipped_by
-from helpers import LAB, RIGHT, write, zipped
+from helpers import LAB, RIGHT, ROOT, changed, write, zipped
 from solutions import starting_with
 
 from grader.submission.archives import BZIP2, DEFLATE64, LZMA
@@ -80,6 +81,48 @@ def lying_zip(method: int) -> dict[str, bytes]:
     return {"a.zip": zipped_by(method, {"a.py": bytes(1000 * MB)}, file_size=MB)}
 
 
+def answered(text: str | bytes, name: str = "answers.md") -> dict[str, str | bytes]:
+    return {"a.py": RIGHT, name: text}
+
+
+def text_cells(*texts: str) -> dict[str, str]:
+    cells = [{"cell_type": "markdown", "source": text} for text in texts]
+    return {"a.py": RIGHT, "b.ipynb": json.dumps({"cells": cells})}
+
+
+def marks(rows: str, header: str = "id,question,points,comment\n") -> dict[str, str]:
+    return {"a.py": RIGHT, "../../out/marks/a.csv": header + rows}
+
+
+def example(lab: str, file: str, old: str, new: str) -> dict[str, str]:
+    """The reference of a lab of the `examples` course, with one change."""
+    path = next((ROOT / "examples/reference").rglob(f"{lab}/{file}"))
+    texts = {each.name: each.read_text("utf-8") for each in path.parent.glob(f"*{path.suffix}")}
+    return texts | {file: changed(texts[file], old, new)}
+
+
+def driven(value: str) -> dict[str, str]:
+    return example("drivers", "layers.py", "lambda t: np.exp(-rate * t)", f"lambda t: {value}")
+
+
+def variable(value: str) -> dict[str, str]:
+    return example("notebook", "weather.ipynb", "### END SOLUTION", f"by_city = {value}")
+
+
+def in_matlab(code: str) -> dict[str, str]:
+    return example("handles", "rainfall.m", "cumsum(data(:, 2));", f"cumsum(data(:, 2));\n{code}")
+
+
+def with_data(size: int) -> dict[str, str | bytes]:
+    """Changes the copy of the course, so that a lab has nearly this much data."""
+    fixtures = ROOT / "examples/fixtures/handles"
+    declaration = changed((fixtures / "lab.py").read_text("utf-8"), '"rain.txt"', '"rain.txt", "z"')
+    return in_matlab("") | {
+        "../../course/fixtures/handles/lab.py": declaration,
+        "../../course/reference/matlab/handles/z": bytes(size - 1000),
+    }
+
+
 # Each input's files, and words that are due in the grades or the error.
 INPUTS = {
     "a file of 1 MB": (lambda: {"a.py": RIGHT.encode().ljust(MB)}, FULL),
@@ -132,35 +175,95 @@ INPUTS = {
     "  and a sign": (lambda: staff("out/adjustments.yaml", "#", 50 * MB + 1), "than 50 MB"),
     "a gradebook of 50 MB": (lambda: staff("book.csv", ",", 50 * MB), "neither a Moodle"),
     "  and a comma": (lambda: staff("book.csv", ",", 50 * MB + 1), "than 50 MB"),
+    "answers: 1 MB of headings": (lambda: answered("## Question 1\n" * (MB // 14)), FULL),
+    "answers: 1 MB of signs": (lambda: answered("Q1.\n".ljust(MB // 2) + "*" * (MB // 2)), FULL),
+    "answers: 1 MB of line ends": (lambda: answered("Q1.\nx".ljust(MB, "\n")), FULL),
+    "answers: 1 MB of bytes": (lambda: answered(bytes(range(256)) * 4096), FULL),
+    "answers: a cell of 49 MB": (lambda: text_cells("Q1.\n" + "a\n" * 16 * MB), FULL),
+    "answers: 10,000 cells": (lambda: text_cells(*["Q1.\na\n" * 500] * 10_000), FULL),
+    "answers: 500,000 cells": (lambda: text_cells(*["Q1.\na"] * 500_000), FULL),
+    "answers: a report of 50 MB": (lambda: answered(bytes(50 * MB), "a.pdf"), FULL),
+    "answers: 101 reports, 303 MB": (
+        lambda: {"a.py": RIGHT} | {f"{n}.pdf": bytes([n]) * 3 * MB for n in range(101)},
+        FULL,
+    ),
+    "marks: a comment of 49 MB": (lambda: marks("s,1,1," + "a" * 49 * MB), FULL),
+    "marks: 50 MB and a row": (lambda: marks("s,1,1," + "a" * 50 * MB), "than 50 MB"),
+    "marks: 49 MB of empty rows": (lambda: marks(",,,\n" * (49 * MB // 4)), FULL),
+    "marks: 500,000 rows": (lambda: marks("s,1,,\n" * 500_000), FULL),
+    "marks: 49 MB of marks": (lambda: marks("s,1,1\n" * (49 * MB // 6)), "500,000 rows"),
+    "marks: 20,000 columns": (
+        lambda: marks("s\n" * 20_000, "id,question,points" + ",x" * 20_000 + "\n"),
+        "10,000,000 cells",
+    ),
+}
+# The same for labs of the `examples` course.
+EXAMPLES = {
+    "drivers": {
+        "driver: 2,000,000 elements": (lambda: driven("np.ones(2_000_000)"), ",4,5,"),
+        "driver: 100,000 items": (lambda: driven("[[1.5]] * 100_000"), ",4,5,"),
+        "driver: 10,000,000 items": (lambda: driven("[[1.5] * 1000] * 10_000"), ",4,5,"),
+        "driver: 100 MB of text": (lambda: driven("'a' * 10**8"), ",4,5,"),
+        "driver: a plot of 2,000,001 points": (
+            lambda: example("drivers", "layers.py", "gy(losses)", "gy(np.ones(2_000_001))"),
+            ",4,5,",
+        ),
+    },
+    "notebook": {
+        "variable: 100,000 rows": (lambda: variable("weather.iloc[[0] * 100_000]"), ",3,4,"),
+        "variable: 5,000,000 rows": (lambda: variable("weather.iloc[[0] * 5_000_000]"), ",3,4,"),
+        "variable: 20,000 columns": (lambda: variable("pd.DataFrame([[1] * 20_000])"), ",3,4,"),
+    },
+    "handles": {
+        "MATLAB: 2,000,000 elements": (lambda: in_matlab("totals = ones(2e6, 1);"), ",1,2,"),
+        "MATLAB: of one more": (lambda: in_matlab("totals = ones(2e6 + 1, 1);"), ",1,2,"),
+        "MATLAB: 49,000 statements": (lambda: in_matlab("a = 1;\n" * 49_000), ",2,2,"),
+        "MATLAB: 1 MB of brackets": (lambda: in_matlab("(" * (MB - 1000)), ",1,2,"),
+        "MATLAB: 40,000 open loops": (lambda: in_matlab("while 1\n" * 40_000), ",1,2,"),
+        "data: 256 MB": (lambda: with_data(256 * MB), ",2,2,"),
+        "data: 257 MB": (lambda: with_data(257 * MB), "exceed 256 MB"),
+    },
 }
 
 
-def outcome(folder: Path) -> str:
-    options = ["--gradebook", "book.csv"] if (folder / "book.csv").exists() else []
+def run(folder: Path, *arguments: str) -> str:
+    """The command's error, if any."""
     try:
-        done = subprocess.run(
-            [sys.executable, "-m", "grader", "batch", "class", "--out=out", "--lab", LAB, *options],
+        return subprocess.run(
+            [sys.executable, "-m", "grader", *arguments],
             cwd=folder,
             capture_output=True,
             text=True,
             timeout=SECONDS,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY)),
-        )
+        ).stderr
     except subprocess.TimeoutExpired:
         return "out of time"
-    return done.stderr or (folder / "out/grades.csv").read_text("utf-8").splitlines()[1]
+
+
+def outcome(folder: Path, lab: str) -> str:
+    course = "--course=bundled" if lab == LAB else "--course=course"
+    options = ["--gradebook=book.csv"] if (folder / "book.csv").exists() else []
+    has_new_data = any(folder.glob("course/reference/matlab/*/z"))
+    return (
+        (has_new_data and run(folder, "build", course, "--lab", lab))
+        or run(folder, "batch", "class", "--out=out", course, "--lab", lab, *options)
+        or (folder / "out/grades.csv").read_text("utf-8").splitlines()[1]
+    )
 
 
 if __name__ == "__main__":
     faults = 0
-    for name, (files, due) in INPUTS.items():
-        if not any(word in name for word in sys.argv[1:] or [""]):
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            write(Path(folder, "class/s"), files())
-            started = time.perf_counter()
-            found = outcome(Path(folder))
-        faults += due not in found
-        fault = "" if due in found else f"  {due!r} is not in {found[:200]!r}"
-        print(f"{name:32}{time.perf_counter() - started:6.1f} s{fault}", flush=True)
+    for lab, inputs in {LAB: INPUTS, **EXAMPLES}.items():
+        for name, (files, due) in inputs.items():
+            if not any(word in name for word in sys.argv[1:] or [""]):
+                continue
+            with tempfile.TemporaryDirectory() as folder:
+                shutil.copytree(ROOT / "examples", Path(folder, "course"))
+                write(Path(folder, "class/s"), files())
+                started = time.perf_counter()
+                found = outcome(Path(folder), lab)
+            faults += due not in found
+            fault = "" if due in found else f"  {due!r} is not in {found[-200:]!r}"
+            print(f"{name:36}{time.perf_counter() - started:6.1f} s{fault}", flush=True)
     sys.exit(faults > 0)

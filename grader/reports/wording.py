@@ -1,6 +1,6 @@
 """Words and numbers that every report shares."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -18,7 +18,7 @@ OUTCOME_WORDS = {"needs_review": "Not graded yet", "grader_error": "Not graded"}
 @lru_cache(maxsize=1024)  # a class has few different scores
 def points(value: float) -> str:
     """The one place where points are rounded."""
-    rounded = Decimal(repr(value)).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    rounded = Decimal(repr(value)).quantize(Decimal("0.01"), ROUND_HALF_UP, Context(MAX_PREC))
     return f"{rounded:f}".rstrip("0").rstrip(".")
 
 

@@ -10,16 +10,21 @@ import struct
 import zipfile
 
 import numpy as np
+import pandas
 import pytest
+from fuzzing import damaged
 from helpers import LAB, RIGHT, ROOT, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from scipy import sparse
 from solutions import LAST, TASKS, notebook, starting_with, to_every_descriptor
 
 from grader import Grader, GraderError, render_html
+from grader.judge.notation import PYTHON
 from grader.lab.fixtures import read_fixture
 from grader.reports.terminal import summary
+from grader.sandbox.worker import GARBLED
 from grader.submission.members import Member
 from grader.submission.sources import read_submission
 from grader.submission.upload import Upload, gather
@@ -184,3 +189,18 @@ def test_a_fixture_cannot_run_code(tmp_path):
     with pytest.raises(GraderError, match=r"refers to os\.mkdir"):
         read_fixture(write(tmp_path, {"public.pkl": sealed(trap)}) / "public.pkl")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_damaged_value_is_thawed_and_written_or_refused():
+    table = pandas.DataFrame({"a": [1.5, 2], "b": ["x", "y"]})
+    value = {"k": (table, table["a"], sparse.eye(2).tocsr(), {1, (2, 3)}, np.eye(2), 1j, None)}
+    frozen = json.dumps(freeze(value, lambda data: data.hex()))
+    words = ["[]", "{}", "0", "-1", "[9, 9, 9]", "10000000000000", "true", '"a"', '{"tuple": []}']
+    thawed = 0
+    for text in damaged(frozen, 1000, words):
+        try:
+            found = thaw(json.loads(text), bytes.fromhex)
+        except GARBLED:
+            continue
+        thawed += bool(PYTHON.literal(found))
+    assert thawed > 20

@@ -16,6 +16,8 @@ from grader.submission.members import MB
 
 DELIMITERS = ",;\t|"
 MAX_BYTES = 50 * MB
+MAX_ROWS, MAX_CELLS = 500_000, 10_000_000
+"""Empty rows do not count. Each other row counts as long as the header."""
 MAX_TITLE_ROWS = 20
 HEADER_START = 10_000
 """Letters in which a header's telling titles are looked for."""
@@ -110,10 +112,15 @@ def _parsed(path: Path, lines: list[str], start: int, delimiter: str, remedy: st
             sheet.header.pop()
         width, line = len(sheet.header), start + reader.line_num + 1
         for cells in reader:
-            if any(cell.strip() for cell in cells[width:]):
+            if "".join(cells[width:]).strip():
                 raise sheet.error(line, f"it has more cells than the header: {remedy}")
-            if any(cell.strip() for cell in cells):
+            if "".join(cells).strip():
                 sheet.rows[line] = cells[:width] + [""] * (width - len(cells))
+            if len(sheet.rows) > MAX_ROWS or len(sheet.rows) * width > MAX_CELLS:
+                raise GraderError(
+                    f"{path} has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells: "
+                    "is it the right file?"
+                )
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise sheet.error(line, f"its quotes are damaged ({error}): {remedy}") from None
