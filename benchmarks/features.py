@@ -1,6 +1,5 @@
 """`python benchmarks/features.py [SECTION ...]`: drivers, a 50 MB data file and `--mutate`."""
 
-import contextlib
 import os
 import resource
 import shutil
@@ -76,9 +75,14 @@ def through_each_interface(course: Path, lab: str, slip: tuple[str, str]) -> Non
     measure("  grader validate", lambda: run(GRADER, "validate", *named))
     measure("  grader kit", lambda: run(GRADER, "kit", *named, "--out", fresh()))
     measure("  grader check", lambda: run(GRADER, "check", right, *named))
-    plugin = [sys.executable, "-m", "pytest", f"--submission={right}", f"--submission-lab={lab}"]
-    with contextlib.chdir(course):
-        measure("  pytest --submission", lambda: run(*plugin))
+    plugin = [
+        sys.executable,
+        "-m",
+        "pytest",
+        f"--submission={right}",
+        f"--submission-course={course}",
+    ]
+    measure("  pytest --submission", lambda: run(*plugin))
     check = partial(grader.check, course=course, lab=lab)
     measure("  API: check()", lambda: check(right))
     measure("  API: check(), with a slip to locate", lambda: check(wrong))

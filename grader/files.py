@@ -26,6 +26,15 @@ def decode(data: bytes, encodings: tuple[str, ...] = ENCODINGS) -> str:
     return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
+def stamp_of(path: Path) -> tuple[int, ...] | None:
+    """Changes whenever the file does."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` in one step once it is whole. Makes the folder."""

@@ -5,6 +5,7 @@ import hashlib
 import io
 import pickle
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -12,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import GraderError
-from grader.files import write_atomically
+from grader.files import stamp_of, write_atomically
 from grader.lab.course import LabFolders
 
 FORMAT = 2
@@ -119,10 +120,14 @@ def data_files(folders: LabFolders, names: Iterable[str], *, hidden: bool) -> di
 def data_digests(files: Mapping[str, Path]) -> dict[str, str]:
     """The same whatever line ends a checkout has."""
     return {
-        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-        for name, path in files.items()
-        if path.is_file()
+        name: _data_digest(path, stamp_of(path)) for name, path in files.items() if path.is_file()
     }
+
+
+@lru_cache(maxsize=256)  # one command asks up to three times, and a file may be large
+def _data_digest(path: Path, stamp: object) -> str:
+    data = path.read_bytes()
+    return hashlib.sha256(data.replace(b"\r\n", b"\n") if b"\r" in data else data).hexdigest()
 
 
 def code_digest(paths: Iterable[Path]) -> str:

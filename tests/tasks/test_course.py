@@ -7,6 +7,7 @@ import yaml
 from helpers import ROOT, changed, run_grader, statuses, write
 
 import grader
+from grader import GraderError
 from grader.authoring.building import build
 from grader.authoring.new_lab import start_lab
 from grader.authoring.validating import validate
@@ -93,3 +94,14 @@ def test_a_slow_reference_is_reported_with_its_time_and_the_setting(make_lab):
 def test_an_example_needs_at_most_40_lines_beyond_its_solution(lab):
     texts = [(lab.fixtures / name).read_text("utf-8") for name in ("lab.py", "cases.py")]
     assert sum(bool(line.strip()) for text in texts for line in text.split("\n")) <= 40
+
+
+def test_a_data_file_may_change_its_line_ends_but_not_its_content(make_lab):
+    files = {"work.py": "total = sum(map(int, open('k.txt')))", "k.txt": "1\n2\n"}
+    lab = make_lab(files, 'Task("total")', options='given=["k.txt"]')
+    data = lab.folders.reference() / "k.txt"
+    data.write_bytes(b"1\r\n2\r\n")
+    lab.kit()
+    data.write_bytes(b"1\r\n33\r\n")
+    with pytest.raises(GraderError, match="grader build"):
+        lab.kit()

@@ -12,7 +12,7 @@ from grader.classroom.folder import MARKS
 from grader.classroom.platforms.entries import DEVICE
 from grader.classroom.platforms.sheets import Sheet, as_text, csv_text, from_text, read_sheet
 from grader.errors import GraderError
-from grader.files import replacing
+from grader.files import replacing, stamp_of
 
 MARKER = re.compile(r"[^\W_]([\w .-]{0,38}[^\W_])?")
 REQUIRED = ("id", "question", "points")
@@ -100,15 +100,6 @@ def _read(path: Path) -> Sheet:
     if sheet is None:
         raise GraderError(f"{path} has no header: start it with the row id,question,points,comment")
     return sheet
-
-
-def stamp_of(path: Path) -> tuple[int, ...] | None:
-    """Changes whenever the file does."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 class MarksFolder:

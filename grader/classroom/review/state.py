@@ -10,7 +10,7 @@ from filelock import FileLock
 from grader.classroom import attempts
 from grader.classroom.adjustments.reading import Attempts
 from grader.classroom.folder import ADJUSTMENTS, DATABASE, OutputFolder
-from grader.classroom.marks.files import Entered, Line, MarksFolder, stamp_of
+from grader.classroom.marks.files import Entered, Line, MarksFolder
 from grader.classroom.platforms.entries import Entry
 from grader.classroom.publishing import final_result, summary_of
 from grader.classroom.review.graded import GradedClass, read_graded_class
@@ -20,6 +20,7 @@ from grader.classroom.store import FolderInUseError
 from grader.classroom.summary import Summary
 from grader.classroom.written import short_digest
 from grader.errors import GraderError
+from grader.files import stamp_of
 from grader.results import Result
 
 
