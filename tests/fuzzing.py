@@ -16,7 +16,7 @@ def damaged(text, count, words=()):
     yield text
     for _ in range(count * int(os.environ.get("FUZZ_FACTOR", "1"))):
         copy = text
-        for _ in range(rng.randint(1, 3)):
+        for _ in range(rng.choice([1, 1, 1, 2, 3])):
             pieces = re.findall(rng.choice([r"\w+|\W", r"[^,:\n]+|\W", r".*\n|.+"]), copy) or [""]
             new = rng.choice(rng.choice([pieces, SIGNS, words or pieces]))
             place = rng.randrange(len(pieces))

@@ -123,6 +123,8 @@ def stopped(error: StoppedError, lab: LabOutline, frames: tuple[Frame, ...] = ()
     """What every call of a task gets when one of them ended the worker."""
     if error.cause is StopCause.MEMORY:
         return out_of_memory(lab, frames)
+    if error.cause is StopCause.SPACE:  # noticed some time later, at whichever line runs then
+        frames = ()
     reason = "the grading machine was too busy to run it: grade it again"
     hold_reason = (
         HoldReason(Hold.BUSY_MACHINE, reason) if error.cause is StopCause.BUSY_MACHINE else None

@@ -19,8 +19,8 @@ TEXTS = (".md", ".markdown", ".txt", ".qmd", ".rmd")
 NAMED_FOR_ANSWERS = re.compile(r"answer|odpowied", re.IGNORECASE)
 WORD = r"(?:question|answer|q|pytanie|odpowied[zź]|ad)\.?[ \t]*+(?:no\.?|nr\.?|#)?[ \t]*+"
 MAX_HEADINGS = 1000
-MAX_TEXT_CELLS = 10_000
-"""A notebook with more is not searched, so staff see it as a whole."""
+MAX_SECTIONS = 10_000
+"""Of text cells and headings together. A notebook with more is only shown as a whole."""
 SECTION = re.compile(r"\s*#{1,2} ")
 """A notebook's cell that starts so is no part of the answer above it."""
 PASTED = re.compile(r"""attachment:([^)"'>\n]{1,255})""")
@@ -61,11 +61,13 @@ def model_answers(folders: LabFolders, questions: Sequence[Question]) -> dict[st
 def answers_in_cells(cells: Sequence[Cell], questions: Sequence[Question]) -> dict[str, str]:
     """As `answers_in_text`. An answer may go on in the text cells that follow its own."""
     sections: list[tuple[Question | None, str]] = []
-    current, texts = None, [cell for cell in cells if cell.kind != "code"]
-    for cell in texts if len(texts) <= MAX_TEXT_CELLS else ():
+    current = None
+    for cell in (cell for cell in cells if cell.kind != "code"):
         (_, start), *rest = _sections(with_pictures(cell), questions, WORD)
         sections += [(None if SECTION.match(start) else current, start), *rest]
         current = sections[-1][0]
+        if len(sections) > MAX_SECTIONS:
+            return {}
     return _joined(sections)
 
 

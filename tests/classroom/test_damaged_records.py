@@ -61,7 +61,7 @@ def test_a_terms_files(tmp_path, name):
         assert all(0 <= (total.percent or 0) <= 100 for total in term.totals)
 
     words = ["a; b", "c/ala", "0", "100%", "104", "not_submitted", "Ewa", "wait"]
-    assert_read_or_refused(totalled, damaged(files[name], 150, words))
+    assert_read_or_refused(totalled, damaged(files[name], 300, words))
 
 
 def test_a_stored_result(tmp_path, grade):

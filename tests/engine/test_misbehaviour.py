@@ -36,6 +36,17 @@ def test_the_report_points_at_the_line(grade, name):
     assert frame.code == code
 
 
+def test_a_limit_that_is_noticed_later_blames_no_line(grade):
+    code = """
+        import time
+        for n in range(1001): open(f"f{n}", "w").close()
+        time.sleep(99)
+    """
+    found = task(grade(starting_with(LAST, code)), LAST)
+    assert "scratch limit" in found.failure.problem
+    assert (found.failure.traceback, found.location) == ((), None)
+
+
 def test_a_hang_in_a_shared_function_spends_one_time_limit(grade, monkeypatch):
     timeouts = []
 
@@ -116,3 +127,7 @@ def test_our_own_failure_is_never_a_zero(grade, monkeypatch):
 def test_an_argument_is_an_ordinary_array_that_can_be_resized(grade):
     grow_and_shrink = "x_val.resize((len(x_val) + 1, 1), refcheck=False)\nx_val = x_val[:-1]"
     assert grade(starting_with("regularized_model_selection", grow_and_shrink)).score == 6
+
+
+def test_many_syntax_errors_in_a_long_file_cost_no_task(grade):
+    assert grade(f"{RIGHT}#{'-' * 100_000}\n" + "a = )\n" * 200).score == 6

@@ -76,7 +76,7 @@ def test_a_huge_table_is_refused_before_it_fills_the_memory(tmp_path, columns, r
         MarksFolder(tmp_path).lines()
 
 
-@pytest.mark.parametrize(("cells", "found"), [(10_000, {"1": "Yes"}), (10_001, {})])
+@pytest.mark.parametrize(("cells", "found"), [(9_999, {"1": "Yes"}), (10_000, {})])
 def test_a_notebook_of_very_many_cells_is_left_to_a_person(cells, found):
     texts = [{"cell_type": "markdown", "source": t} for t in [""] * (cells - 1) + ["Q1. Yes"]]
     assert answers_in_file("a.ipynb", json.dumps({"cells": texts}).encode(), QUESTIONS) == found

@@ -38,12 +38,15 @@ def outline(parsed: Parsed, file: File, originals: list[str], kinds: Mapping[str
         if kinds and isinstance(statement, ast.If) and _is_main_guard(statement):
             variables = bound_names(statement).intersection(kinds)
             found.unreachable.update(dict.fromkeys(variables, statement.lineno))
+    starts = [node.lineno for node, _ in parsed.statements] + [each.line for each in parsed.broken]
     for broken in parsed.broken:
+        end = min((start for start in starts if start > broken.line), default=len(lines) + 1)
+        text = "\n".join(lines[broken.line - 1 : end - 1])
         methods = [task for task in kinds if task.startswith(f"{broken.name}.")]
         for name in filter(None, [broken.name, *methods]):
             is_marked = file.cell_at(broken.line) in file.marked
             of_name = found.functions.setdefault(name, [])
-            of_name.append(Definition(broken.line, file.text, is_marked=is_marked))
+            of_name.append(Definition(broken.line, text, is_marked=is_marked))
             of_name.sort(key=lambda definition: definition.line)
     # What follows a syntax error may be the inside of a string or a function, not a stray.
     if not parsed.broken:
