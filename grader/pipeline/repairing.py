@@ -16,10 +16,11 @@ from grader.lab.author_code import LabCodeError
 from grader.lab.loaded import Calls, LoadedTask
 from grader.values.freezing import nodes
 
-PROMISING_EDITS = 6
+PROMISING_EDITS, FURTHER_EDITS = 6, 2
+"""How many get a second edit: of those that pass more cases, and of those that only get further."""
 MAX_PARTIAL = 16
 """How many edits that only get a call further are tried on every case."""
-FIRST_BATCH, LARGEST_BATCH = 16, 256
+FIRST_BATCH, LARGEST_BATCH = 8, 64
 ARRAY_STEP = 4
 BYTES_PER_STEP = 4000
 """A step counts as `ARRAY_STEP` where a call has arrays, and as one more for so many bytes."""
@@ -150,7 +151,7 @@ class _Search:
                     if (case, id(value)) not in known:
                         known[case, id(value)] = self.stage(case, value)
                 yield edit, [known[case, id(v)] for case, v in zip(cases, values, strict=True)]
-            edits, size = edits[len(results) :], min(2 * size, LARGEST_BATCH)
+            edits, size = edits[len(results) :], min(size + FIRST_BATCH, LARGEST_BATCH)
 
     def stage(self, case: int, value: Any) -> Stage:
         if isinstance(value, Failed):
@@ -187,8 +188,10 @@ class _Notes:
         merits = {
             e: _merit(each) for e, each in self.reached.items() if Stage.UNFINISHED not in each
         }
-        better = [edit for edit in merits if merits[edit] > _merit(self.before)]
-        return sorted(better, key=merits.__getitem__, reverse=True)[:PROMISING_EDITS]
+        before = _merit(self.before)
+        better = sorted((e for e in merits if merits[e] > before), key=merits.get, reverse=True)
+        passing_more = sum(merits[edit][0] > before[0] for edit in better)
+        return better[: min(passing_more + FURTHER_EDITS, PROMISING_EDITS)]
 
 
 def _merit(stages: Sequence[Stage]) -> tuple[int, int]:

@@ -83,6 +83,8 @@ REFUSED = """
 """.split()  # noqa: SIM905
 SKIPPED = ("fsync", "fdatasync")
 
+AS_TREE = 2
+"""The kernel tries each new filter on every system call, which a list of rules makes slow."""
 CLONE_THREAD = 0x10000
 PR_SET_NAME = 15
 SAFE_IOCTLS = (termios.TCGETS, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX)
@@ -93,6 +95,7 @@ SAFE_FCNTLS = ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F
 def syscall_filter() -> bytes:
     """A compiled seccomp program for this machine's architecture."""
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+    rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, AS_TREE)
 
     def add(action: int, name: str, *conditions: object) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
