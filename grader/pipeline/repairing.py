@@ -189,7 +189,8 @@ class _Notes:
             e: _merit(each) for e, each in self.reached.items() if Stage.UNFINISHED not in each
         }
         before = _merit(self.before)
-        better = sorted((e for e in merits if merits[e] > before), key=merits.get, reverse=True)
+        better = [edit for edit in merits if merits[edit] > before]
+        better.sort(key=merits.__getitem__, reverse=True)
         passing_more = sum(merits[edit][0] > before[0] for edit in better)
         return better[: min(passing_more + FURTHER_EDITS, PROMISING_EDITS)]
 
