@@ -79,6 +79,8 @@ def _effort(result: TaskResult, attempt: Attempt, stop: Finding | None) -> Effor
     has_no_values = any(case.frozen.is_form_only for case in task.public.cases)
     if task.is_variable or has_no_values or (stop and stop.kind == "rule"):
         return None
+    if attempt.hold_reason():  # the code may be right
+        return None
     if result.mistake not in task.hints:
         return THOROUGH
     # A known mistake has its hint. The line is worth a short wait only while it can be mended.

@@ -2,8 +2,12 @@
 
 import sys
 import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
+import psutil
 import pytest
 import scipy
 from helpers import LAB, RIGHT, ROOT, changed, linux_only, run_grader, statuses, write
@@ -206,3 +210,27 @@ def test_a_missing_task_that_is_only_mentioned_is_graded(grade, files):
 def test_code_pasted_into_a_report_holds_nothing_when_no_task_is_missing(grade):
     result = grade({"content.py": MISSING_MEAN, "report.md": f"```python\n{RIGHT}```"})
     assert (result.score, statuses(result)) == (5, {"mean_squared_error": "wrong"})
+
+
+def test_a_needed_statement_that_does_not_finish_is_held(grade, monkeypatch):
+    for limit in ("LOAD_SECONDS", "NEEDED_LOAD_SECONDS"):
+        monkeypatch.setattr(f"grader.backends.python.session.{limit}", 0.2)
+    slow = "TABLE = sum(1 for _ in iter(int, 1))\n" + starting_with(LAST, "TABLE + 1")
+    assert_held(grade(slow), "time_to_load", "top-level statement")
+
+
+@linux_only
+def test_a_worker_that_the_system_kills_is_held(grade):
+    def kill_the_marked_worker():
+        for _ in range(1000):
+            for worker in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if any(file.path.endswith("kill me") for file in worker.open_files()):
+                        worker.kill()
+                        return
+            time.sleep(0.01)
+
+    waiting = starting_with(LAST, "mark = open('kill me', 'w')\nimport time; time.sleep(9)")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(kill_the_marked_worker)
+        assert_held(grade(waiting), "busy_machine", "grade it again")
