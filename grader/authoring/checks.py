@@ -3,11 +3,12 @@
 import ast
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from grader.authoring.lab_source import LabSource
+from grader.authoring.matlab import called_in
 from grader.backends.octave.messages import call_request
 from grader.backends.rules import LOOPS, is_matlab_name, is_python_name
 from grader.backends.session import CannotGradeError
@@ -15,6 +16,7 @@ from grader.errors import GraderError
 from grader.judge.verdicts import whole
 from grader.lab.author_code import reported_at
 from grader.lab.loaded import LoadedTask
+from grader.lab.reference import stand_in_source
 from grader.values.kinds import call
 
 
@@ -23,6 +25,8 @@ def check_source(source: LabSource) -> None:
     _check_cases(source)
     _check_mistakes(source)
     _check_rules(source)
+    for fault in missing_needs(source):
+        raise GraderError(fault)
 
 
 def _check_cases(source: LabSource) -> None:
@@ -76,6 +80,30 @@ def _refuse_stray_modules(source: LabSource) -> None:
                 f"{path} holds no task, or only tasks that a later file defines again: move its "
                 "code into a task's file, list it under `given` in lab.py, or remove it"
             )
+
+
+def missing_needs(source: LabSource) -> Iterator[str]:
+    """A task that calls another without needing it would lose its points for that one's slip."""
+    needs, earlier = source.declared.dependencies(), list[str]()
+    for task in source.declared.tasks:
+        called = _called_by(task.name, source) if task.needs is not None else set()
+        for name in (name for name in earlier if name in called and name not in needs[task.name]):
+            yield (
+                f"{source.folders.fixtures / 'lab.py'} (task {task.name}): the reference calls "
+                f"{name}, so one slip there would cost both tasks: add it to `needs`"
+            )
+        earlier.append(task.name)
+
+
+def _called_by(task: str, source: LabSource) -> set[str]:
+    """A variable's statements cannot be told from those before it, so it calls nothing here."""
+    called: set[str] = set()
+    if "matlab" in source.interfaces:
+        called |= called_in(source.folders.reference("matlab") / f"{task}.m")
+    python = source.interfaces.get("python")
+    if python and python.kinds.get(task) != "variable":
+        called |= stand_in_source(source.folders, python, task).defined
+    return called
 
 
 def _check_rules(source: LabSource) -> None:

@@ -93,6 +93,12 @@ def matlab_stub(path: Path, interface: Interface, driven: Collection[str] = ()) 
     return "\n".join([solution[header.start : header.end], *help_lines, BODY])
 
 
+def called_in(path: Path) -> set[str]:
+    """The names that the file's functions may call, apart from its own."""
+    functions = parse(_text(path)).functions
+    return {name for each in functions.values() for name in each.calls} - functions.keys()
+
+
 def output_names(path: Path) -> list[str]:
     return parse(_text(path)).functions[path.stem].outputs
 

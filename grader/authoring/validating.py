@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from grader.authoring.building import REBUILD, staleness
+from grader.authoring.checks import missing_needs
 from grader.authoring.lab_source import LabSource, open_source
 from grader.authoring.tolerances import contradictions
 from grader.backends.octave.installation import INSTALL, find_octave
@@ -79,7 +80,7 @@ def validate(folders: LabFolders) -> Validation:
         ]
         findings = parallel_map(lambda sandbox, check: check(sandbox), checks, sandboxes())
         findings += map(validator.speed, validator.lab.tasks)
-        findings.append(Finding(list(contradictions(source, validator.lab))))
+        findings.append(Finding([*missing_needs(source), *contradictions(source, validator.lab)]))
     faults = [fault for finding in findings for fault in finding.faults]
     distinct = {tuple(gather_path(path).files.values()) for path in folders.right_solutions()}
     if len(distinct) < (wanted := getattr(source.cases, "RIGHT_SOLUTIONS", 0)):

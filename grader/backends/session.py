@@ -81,8 +81,11 @@ class Session(Protocol):
 
     def run(self, task: str, calls: Calls, seconds: float) -> Run: ...
 
+    def restart(self) -> None:
+        """Later runs are in a new worker, which has seen no hidden input and has no stand-in."""
+
     def editor(self, task: str) -> Editor | None:
-        """In a new worker, which has seen no hidden input and has no stand-in."""
+        """It works in a new worker, as after `restart`."""
 
     def close(self) -> None: ...
 

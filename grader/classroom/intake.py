@@ -29,6 +29,8 @@ class LabFacts(Struct, frozen=True):
     questions: tuple[Question, ...] = ()
     model_answers: dict[str, str] = {}
     given: tuple[str, ...] = ()
+    renamed: dict[str, str] = {}
+    """The task that each earlier name stands for."""
 
 
 class Intake(Struct, frozen=True):
@@ -62,6 +64,11 @@ def facts_of(lab: LoadedLab) -> LabFacts:
         questions=tuple(lab.declared.questions),
         model_answers=model_answers(lab.folders, lab.declared.questions),
         given=(*lab.declared.given, *lab.declared.aliases),
+        renamed={
+            name: task
+            for task, names in lab.interfaces[lab.language].earlier_names.items()
+            for name in names
+        },
     )
 
 

@@ -80,7 +80,7 @@ def read_roster(
         names = Names(list(everyone.values()))
         work = partial(digest_of_work, store, everyone, changed)
         decisions = read_decisions(lines, names, work)
-        adjustments = read_adjustments(files, lab.points, as_trees(decisions.made))
+        adjustments = read_adjustments(files, lab.points, as_trees(decisions.made), lab.renamed)
         sections = adjustments.assigned(list(everyone.values()))
         return _Reading(absentees, names, decisions, adjustments, sections)
 

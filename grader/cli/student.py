@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from grader.cli import common
+from grader.errors import GraderError
 from grader.reports.wording import inert
 
 
@@ -26,6 +27,8 @@ def check(
     """Check your own solution on the public cases."""
     from grader import api
 
+    if not path.exists() and path.name.isidentifier() and len(path.parts) == 1:
+        raise GraderError(f"{path} does not exist: `grader check` takes a folder, not a task")
     if watch:
         _watch(path, json_file, html_file, options)
         return 0

@@ -12,6 +12,8 @@ from grader.judge.wording import counted, named_arguments
 
 MIN_CASES = 2
 """On each side. One case alone can be told from the others by almost anything."""
+MORE_CASES = 3
+"""For what random arrays often have by chance."""
 
 
 class Trait(NamedTuple):
@@ -97,6 +99,6 @@ def _other_traits(values: Sequence[Any], notation: Notation) -> Iterator[Trait]:
         yield Trait("is empty", lambda array: not array.size, 1)
         yield Trait("has one element", lambda array: array.size == 1)
         yield Trait("holds integers", lambda array: array.dtype.kind in "iu")
-        yield Trait("has negative values", lambda array: (array < 0).any())
-        yield Trait("has a zero", lambda array: (array == 0).any())
+        yield Trait("has negative values", lambda array: (array < 0).any(), MORE_CASES)
+        yield Trait("has a zero", lambda array: (array == 0).any(), MORE_CASES)
         yield Trait("is not square", lambda array: array.shape[0] != array.shape[1])

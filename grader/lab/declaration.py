@@ -134,5 +134,14 @@ class Lab(Struct, frozen=True):
     """As on a task, for all of them."""
     questions: Sequence[Question] = ()
 
+    def dependencies(self) -> dict[str, list[str]]:
+        """For each task, the tasks that it may call, directly or through another."""
+        needs: dict[str, list[str]] = {}
+        for task in self.tasks:
+            direct = list(needs) if task.needs is None else task.needs
+            reached = {*direct, *(name for need in direct for name in needs[need])}
+            needs[task.name] = [name for name in needs if name in reached]
+        return needs
+
     def data_files(self) -> list[str]:
         return [name for name in self.given if not name.endswith((".py", ".m"))]

@@ -167,7 +167,7 @@ class LoadedLab(LabOutline):
         self.has_hidden = hidden
         self.data = fixtures.data_files(folders, public.data, hidden=False)
         hidden_data = fixtures.data_files(folders, public.data, hidden=True)
-        needs = _dependencies(declared)
+        needs = declared.dependencies()
         self.tasks = [
             LoadedTask(
                 task,
@@ -267,13 +267,3 @@ def _changed_since_build(
             if path.is_file() and path.read_text("utf-8-sig", "replace") != versions[-1]:
                 return f"the given file {name}"
     return None
-
-
-def _dependencies(lab: Lab) -> dict[str, list[str]]:
-    """For each task, the tasks that it may call, directly or through another."""
-    needs: dict[str, list[str]] = {}
-    for task in lab.tasks:
-        direct = list(needs) if task.needs is None else task.needs
-        reached = {*direct, *(name for need in direct for name in needs[need])}
-        needs[task.name] = [name for name in needs if name in reached]
-    return needs

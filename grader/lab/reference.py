@@ -130,6 +130,8 @@ class StandInSource(NamedTuple):
     """The source of each module that it needs, its own first."""
     reveals: list[str]
     """The later tasks that it solves too."""
+    defined: set[str]
+    """All the names that it sets, with methods as `Class.method`."""
 
 
 def stand_in_source(folders: LabFolders, interface: Interface, task: str) -> StandInSource:
@@ -164,7 +166,7 @@ def stand_in_source(folders: LabFolders, interface: Interface, task: str) -> Sta
             "whose solution would then reach students' code: reorder the tasks"
         )
     sources = {module: "\n".join(map(ast.unparse, body)) for module, body in needed.items()}
-    return StandInSource(sources, reveals)
+    return StandInSource(sources, reveals, defined)
 
 
 def _defined(statement: ast.stmt) -> set[str]:

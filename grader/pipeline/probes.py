@@ -43,8 +43,7 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
     ):
         return result
     with contextlib.suppress(CannotGradeError):
-        next(runner.session.with_stand_ins([]))
-        runner.session.close()
+        runner.session.restart()
         if _is_right_alone(runner, task, public.shown.case):
             hint = AFTER_OTHER_CALLS_HINT
             return replace(result, mistake=AFTER_OTHER_CALLS, hint=hint, pattern=None)

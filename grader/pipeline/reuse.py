@@ -55,9 +55,13 @@ class _ReusingSession:
             self._runs[key] = inputs, run
         return run
 
+    def restart(self) -> None:
+        self._digests = {}
+        self._session.restart()
+
     def with_stand_ins(self, tasks: Sequence[str]) -> Iterator[None]:
         """A stand-in copies the form of the student's results, which the session learns by runs."""
         self._digests = {}
-        while tasks and self._skipped:
+        while self._skipped:
             self._session.run(*self._skipped.pop(0))
         return self._session.with_stand_ins(tasks)

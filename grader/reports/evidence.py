@@ -7,6 +7,7 @@ from grader.reports.wording import sentence
 from grader.results import Comparison, Failure, Location, LocationKind, TaskResult
 
 MAX_BRIEF_LINES = 4
+MAX_BRIEF_CODE_LINES = 8
 MAX_BRIEF_LETTERS = 500
 STATEMENTS: dict[LocationKind, str] = {
     "repair": "a small change on this line makes every public case pass",
@@ -65,6 +66,10 @@ class Evidence(NamedTuple):
     def lines(self, *, is_brief: bool = False) -> Iterator[Line]:
         if self.call and not is_brief:
             yield Line("A failing call:")
+        if is_brief and self.lab_code.count("\n") >= MAX_BRIEF_CODE_LINES:
+            yield Line("The call uses the lab's own code, which the HTML report shows.")
+        else:
+            yield from _lines(self.lab_code, "values")
         if not (is_brief and self.has_long_arguments):
             for argument in self.arguments:
                 yield from _lines(_on_one_line(argument) if is_brief else argument, "values")

@@ -3,6 +3,7 @@
 import os
 import runpy
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,7 +35,7 @@ def start(kit: Location = ".") -> None:
 
 
 def check(
-    path: Location = ".",
+    path: Location | Callable[..., object] = ".",
     *,
     lab: str | None = None,
     course: Location | None = None,
@@ -46,6 +47,7 @@ def check(
     In a notebook, `check()` takes the code that the kernel has now, and `check("name")` one task.
     """
     kernel = running_kernel()
+    path = path.__name__ if callable(path) else path
     if kernel and isinstance(path, str) and (path == "." or kernel.takes_for_a_task(path)):
         task = None if path == "." else path
         return kernel.check(task, lab=lab, course=course, python=python, unconfined=unconfined)
@@ -58,6 +60,8 @@ def draw() -> None:
     result = kernel.check()
     lab = kernel.checker().pipeline.labs[result.lab]
     if "main.py" not in lab.declared.given:
+        if not any(task.figure for task in lab.declared.tasks):
+            raise GraderError(f"{lab.name} has no figures to draw")
         from grader.reports.notebook import figures_frame  # `check` should not wait for this
 
         import_module("IPython.display").display_html(figures_frame(result), raw=True)

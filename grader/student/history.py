@@ -68,7 +68,9 @@ def current_cells(history: Sequence[Cell], is_set: Container[str] | None = None)
                     only = "\n" * span.start + "\n".join(lines[span])
                     latest[node.name] = replace(cell, text=only)
             read = reachable(_effects(node).reads, lambda name: uses.get(name, ()))
-            unseen = (unseen | _effects(node).replaces) - read
+            # As in grading, only another definition takes the place of a function or a class.
+            lasting = () if isinstance(node, DEFINITIONS) else uses
+            unseen = (unseen | _effects(node).replaces.difference(lasting)) - read
         kept += [replace(cell, text="\n".join(lines)), *borrowed]
     return kept[::-1]
 

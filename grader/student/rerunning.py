@@ -1,6 +1,7 @@
 """The failing case of a report once more: as values, or in a debugger."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,11 +56,12 @@ class Checked(NamedTuple):
         return (self.of_task.failure and self.of_task.failure.case) or 0
 
 
-def case(task: str, path: Location = ".", **options: Any) -> PublicCase:
+def case(task: str | Callable[..., object], path: Location = ".", **options: Any) -> PublicCase:
     """The public case that a task fails on, or its first one. Takes the options of `check`.
 
     In a notebook, that goes by the code that the kernel has now.
     """
+    task = task.__name__ if callable(task) else task
     if path == "." and (kernel := running_kernel()):
         result = kernel.check(**options)
         checked = _checked(kernel.checker(**options).pipeline.labs[result.lab], task, result)

@@ -5,7 +5,7 @@ import sys
 import pytest
 from helpers import run_grader, statuses, write
 
-from grader import Grader
+from grader import Grader, GraderError, batch
 
 LAB = """
 from grader.lab import Lab, Task
@@ -38,8 +38,8 @@ EDITIONS = {
 
 
 @pytest.fixture(scope="module")
-def grader(tmp_path_factory):
-    """Grades by a course that was built in each edition in turn, and then once more."""
+def course(tmp_path_factory):
+    """It was built in each edition in turn, and then once more."""
     course = tmp_path_factory.mktemp("course")
     for names in [*EDITIONS.values(), EDITIONS["a renamed task"]]:
         files = {
@@ -50,6 +50,11 @@ def grader(tmp_path_factory):
         write(course, {name: text.format(**names) for name, text in files.items()})
         done = run_grader("build", cwd=course)
         assert done.returncode == 0, done.stderr
+    return course
+
+
+@pytest.fixture(scope="module")
+def grader(course):
     with Grader(course=course, unconfined=sys.platform != "linux") as warm:
         yield warm
 
@@ -71,3 +76,23 @@ def test_a_parameter_that_no_kit_had_still_breaks_the_rule(grade):
     result = grade({"vectors.py": SOLUTION.format(task="length", parameter="arrow")})
     assert (result.score, result.earned) == (0, 2)
     assert "must be (vector), not (arrow)" in result.violations[0].message
+
+
+@pytest.mark.parametrize(
+    ("file", "decision", "grade_out_of"),
+    [
+        ("marks/Ala.csv", "id,question,points,decision,value\njan,,,tasks {},0.5\n", (1.5, 2)),
+        ("adjustments.yaml", "students:\n  jan:\n    tasks:\n      {}: 0.5\n", (1.5, 2)),
+        ("adjustments.yaml", "drop:\n  {}: yes\n", (1, 1)),
+    ],
+)
+def test_a_decision_about_a_task_outlasts_its_name(course, tmp_path, file, decision, grade_out_of):
+    slip = SOLUTION.format(**EDITIONS["the first kit"]).replace("np.sqrt", "")
+
+    def graded_with(name):
+        write(tmp_path, {"class/jan/vectors.py": slip, f"out/{file}": decision.format(name)})
+        return batch(tmp_path / "class", tmp_path / "out", course=course, unconfined=True)[0]
+
+    assert (graded_with("length").score, graded_with("length").max_score) == grade_out_of
+    with pytest.raises(GraderError, match="the lab has no task 'size': use one of magnitude, unit"):
+        graded_with("size")

@@ -93,3 +93,11 @@ def test_seed_changes_only_the_hidden_cases(lab):
     build(lab)
     assert hidden.read_bytes() == seeded
     assert not faults(lab)
+
+
+def test_needs_that_leave_out_what_the_reference_calls_are_refused(lab, edit):
+    edit("lab.py", "points=2", "points=2, needs=[]")
+    for command in "validate", "build":
+        done = run_grader(command, cwd=lab.course)
+        assert done.returncode
+        assert "(task standardize): the reference calls spread" in done.stdout + done.stderr

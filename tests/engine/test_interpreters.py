@@ -102,3 +102,18 @@ def test_spawned_workers_give_the_same_grades(tmp_path, files, expected):
         )
     assert (result.outcome, statuses(result)) == ("graded", expected)
     assert result.environment.versions["python"] == sys.version.split()[0]
+
+
+@needs_old_python
+@pytest.mark.parametrize(
+    ("library", "hold"),
+    [
+        *((name, "missing_library") for name in ("pandas", "sklearn", "scipy", "matplotlib")),
+        *((name, "missing_library") for name in ("mpmath", "numpyro", "geopandas", "tslearn")),
+        *((name, None) for name in ("np", "Numpy", "panda", "sklern", "maths")),
+    ],
+)
+def test_a_real_library_that_is_absent_is_never_taken_for_a_typo(tmp_path, library, hold):
+    work = write(tmp_path, {"content.py": starting_with(LAST, f"import {library}")})
+    result = grader.grade(work, lab=LAB, course=ROOT, python=OLD_PYTHON, unconfined=True)
+    assert (result.hold, result.score) == (hold, None if hold else 5)

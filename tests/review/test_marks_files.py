@@ -129,7 +129,7 @@ def test_marks_count_only_once_the_questions_are_worth_something(folder):
     assert (grades(folder / "out")[ALA], "źle" in report(folder, ALA)) == ("6/6", True)
     summary = regrade(folder, REVIEWED)
     assert (grades(folder / "out")[ALA], pending(summary, JAN)) == ("9.8/10", ["review"])
-    assert "Review questions: 3.8 / 4, scaled from marks of 9.5 / 10." in report(folder, ALA)
+    assert "Written questions: 3.8 / 4, scaled from marks of 9.5 / 10." in report(folder, ALA)
     regrade(folder, f"{REVIEWED}review_default: 2\nstudents:\n  Ala Próbna: {{review: 1}}")
     assert [grades(folder / "out")[id] for id in (ALA, JAN)] == ["7/10", "7.2/10"]
 
@@ -209,7 +209,7 @@ def test_a_late_grade_is_a_sum_that_adds_up(folder):
     steps = [(step["text"], step["points"]) for step in record["steps"]]
     assert steps == [
         ("Code, out of 6", 5),
-        ("Review questions, out of 4", 3),
+        ("Written questions, out of 4", 3),
         ("Before lateness", 8),
         ("2 days late, at 1 point a day (10% of 10)", -2),
         ("Grade, out of 10", 6),

@@ -59,6 +59,8 @@ def notebook(running):
         ([f"{WRONG}\nx = (1,"], "passed"),
         ([f"%%time\n{WRONG}"], "wrong"),
         (["design_matrix = lambda x_train, M: x_train"], "wrong"),
+        (["from math import pi as design_matrix"], "passed"),
+        ([WRONG, "design_matrix = 3"], "wrong"),
         (["ONE = 1", SCALED, "ONE = 2"], "wrong"),
         (["ONE = 0", SCALED, "ONE += 1"], "passed"),
         (["ONE = 0", "for k in [1]: ONE += k", SCALED], "passed"),
@@ -70,6 +72,11 @@ def test_the_verdict_is_on_what_the_kernel_has(notebook, cells, status):
     for code in cells:
         notebook.run(code)
     assert notebook.run(f"print({CHECK}.tasks[0].status)").text == status
+
+
+def test_a_task_may_be_given_as_its_function(notebook):
+    code = "print(grader.check(design_matrix).max_score, len(grader.case(design_matrix).arguments))"
+    assert notebook.run(code).text == "1.0 2"
 
 
 def test_code_below_the_check_has_not_run_yet(notebook):

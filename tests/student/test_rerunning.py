@@ -85,6 +85,12 @@ def test_a_driver_runs_up_to_the_tasks_own_method(tmp_path):
     shown = debug(work, "Box.twice", "c", options=["--course", tmp_path / "course"])
     assert "> box.py(5)twice()" in shown and "__init__" not in shown
 
+    write(work, {"box.py": files["reference/box/box.py"].replace("__init__", "_init_")})
+    report = run_grader("check", work, "--course", tmp_path / "course").stdout
+    assert "has no __init__" in report and "def run(code, x):" in report
+    shown = debug(work, "Box.twice", "l", "q", options=["--course", tmp_path / "course"])
+    assert "def run(code, x):" in shown
+
 
 @needs("octave")
 def test_matlab_gets_a_call_that_octave_runs(tmp_path):

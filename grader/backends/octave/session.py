@@ -123,6 +123,10 @@ class OctaveSession:
                 return explain(problem, task, self._program.units).frames
         return ()
 
+    def restart(self) -> None:
+        self.close()
+        self._program, self._stand_ins = self._own, {}
+
     def editor(self, task: str) -> None:
         """MATLAB code is not edited."""
 

@@ -120,6 +120,11 @@ KNOWN_ERRORS = (
         "What is called here is a module, not a function inside it.",
     ),
     KnownError(
+        "no_constructor",
+        r"^TypeError: (\w+)\(\) takes no arguments$",
+        r"\1 is given arguments, but has no __init__. That name has two underscores on each side.",
+    ),
+    KnownError(
         "wrong_arguments",
         r"missing \d+ required positional|positional arguments? but|unexpected keyword",
         "A function is called with other arguments than it takes. Compare the call with its "

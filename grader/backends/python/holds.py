@@ -25,7 +25,8 @@ MISSING_NAME = re.compile(
 )
 UNKNOWN_KEYWORD = re.compile(r"(\w+)(?:\.__init__)?\(\) got .*keyword arguments?:? '(\w+)'")
 MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
-USUAL_MODULES = ("numpy", "np", "scipy", "matplotlib", "plt", "math", "sklearn", "pandas")
+USUAL_MODULES = ("numpy", "scipy", "matplotlib", "math", "sklearn", "pandas")
+SHORT_NAMES = ("np", "plt", "pd")
 NEWEST_PYTHON = "py315"
 
 OTHER_VERSION = "staff can grade it with --python and an interpreter that has its versions"
@@ -114,12 +115,22 @@ def _missing_module(name: str, around: Surroundings) -> HoldReason | None:
     package, _, last = name.rpartition(".")
     if package:  # the library is there
         return _other_version(around) if _varies(package, last) else None
-    is_typo = difflib.get_close_matches(name, [*USUAL_MODULES, *around.own_modules], 1, 0.8)
+    is_typo = name in SHORT_NAMES or _is_misspelt(name, [*USUAL_MODULES, *around.own_modules])
     if is_typo or (name in sys.stdlib_module_names and name not in ("msvcrt", "winsound")):
         return None
     remedy = "which is neither installed here nor handed in: staff can install it and grade again"
     nameless = f"it imports a module {remedy}"
     return HoldReason(Hold.MISSING_LIBRARY, nameless, f"it imports {name[:60]}, {remedy}")
+
+
+def _is_misspelt(name: str, modules: Collection[str]) -> bool:
+    """Off by a letter or so. Real libraries have like names too: mpmath, numpyro, tslearn."""
+    alike = [
+        each
+        for each in modules
+        if each[:1].lower() == name[:1].lower() and abs(len(each) - len(name)) <= 1
+    ]
+    return name not in modules and bool(difflib.get_close_matches(name, alike, 1, 0.8))
 
 
 def _missing_file(message: str, handed_in: Collection[str]) -> HoldReason | None:

@@ -147,9 +147,12 @@ class PythonSession:
         except StoppedError as error:
             return self._stopped_run(error, count)
 
-    def editor(self, task: str) -> PythonEditor:
+    def restart(self) -> None:
         self.close()
         self._plan, self._data = replace(self._plan, stand_ins={}), self._lab.data
+
+    def editor(self, task: str) -> PythonEditor:
+        self.restart()
         return PythonEditor(self._loaded(), self._tasks[task])
 
     def close(self) -> None:

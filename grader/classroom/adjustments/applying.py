@@ -19,7 +19,7 @@ from grader.results import Adjustment, Hold, Outcome, Result, Step
 from grader.submission.sources import Submission
 
 TIME = "%Y-%m-%d %H:%M"
-AWAITS_REVIEW = "the points for the review questions are still to be given"
+AWAITS_REVIEW = "the points for the written questions are still to be given"
 
 
 class StudentAdjustments(Struct, frozen=True, kw_only=True):
@@ -132,14 +132,14 @@ def adjusted(
     if review_max:
         review = review_points(questions, review_max, section.review, adjustments.review_default)
     if review:
-        notes.append(Adjustment("review", f"Review questions: {review.text}."))
+        notes.append(Adjustment("review", f"Written questions: {review.text}."))
     elif questions and not review_max:
-        notes.append(Adjustment("review", "The review questions do not count toward the grade."))
+        notes.append(Adjustment("review", "The written questions do not count toward the grade."))
     if score is not None and result.violations and section.code is None:
         score, steps = Fraction(), []
     elif score is not None and review_max and review:
         score += review.points
-        steps.append(Step(f"Review questions, out of {_points(review_max)}", float(review.points)))
+        steps.append(Step(f"Written questions, out of {_points(review_max)}", float(review.points)))
     elif score is not None and review_max:
         score, reason, hold = None, AWAITS_REVIEW, Hold.REVIEW_POINTS
     if score is not None and adjustments.penalty and section.score is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from grader.classroom.adjustments.lateness import Policy, read_extension, read_policy
 from grader.classroom.adjustments.yaml_tree import Node, read_tree
@@ -32,7 +32,7 @@ STARTER = """\
 # waive: yes                     # lift the zero-point rule for everyone
 # attempts: best                 # a retake then never lowers a grade
 # comment: A note for everyone.
-# review_max: 4                  # adds review questions: a grade then waits for its `review`
+# review_max: 4                  # adds written questions: a grade then waits for its `review`
 # review_default: 0              # or takes this instead of waiting
 #
 # late:
@@ -43,7 +43,7 @@ STARTER = """\
 #
 # students:
 #   an id from grades.csv:       # or a full name, an e-mail address or the platform's number
-#     review: 3.5                # points for the review questions
+#     review: 3.5                # points for the written questions
 #     code: 4                    # points for the code, in place of what it earned
 #     score: 7.5                 # the final grade, whatever else applies
 #     waive: yes                 # lift the zero-point rule
@@ -118,11 +118,14 @@ def _merged(earlier: StudentSection, later: StudentSection) -> StudentSection:
 
 
 def read_adjustments(
-    paths: Sequence[Path], tasks: Mapping[str, float], decided: Sequence[Node] = ()
+    paths: Sequence[Path],
+    tasks: Mapping[str, float],
+    decided: Sequence[Node] = (),
+    renamed: Mapping[str, str] = {},
 ) -> Adjustments:
     """All the files count, and what markers `decided`. Setting a thing in two ways is an error.
 
-    `tasks` has each task's points.
+    `tasks` has each task's points, and `renamed` the task that each earlier name stands for.
     """
     files = [*map(read_tree, paths), *decided]
     for file in files:
@@ -130,7 +133,7 @@ def read_adjustments(
         _refuse_strays(list(file.section().values()))
     if not files:
         return Adjustments()
-    top = reduce(Node.merged, files)
+    top = reduce(Node.merged, (_with_current_names(file, tasks, renamed) for file in files))
     parts = top.section(("format", *Adjustments.__struct_fields__))
     review_max = top.get("review_max", _points(None)) or None
     late = read_policy(parts["late"]) if "late" in parts else None
@@ -150,6 +153,24 @@ def read_adjustments(
             (node, _student_section(node, tasks, drop, review_max, late)) for node in students
         ),
     )
+
+
+def _with_current_names(node: Node, tasks: Collection[str], renamed: Mapping[str, str]) -> Node:
+    """Decisions about a task outlast its renaming."""
+    if isinstance(node.value, str):
+        return node
+    nodes: dict[str, Node] = {}
+    for key, inner in node.value.items():
+        if node.key in ("tasks", "drop") and isinstance(inner.value, str):
+            key = renamed.get(key, key)
+            if key not in tasks:
+                raise inner.error(
+                    f"the lab has no task {key[:60]!r}: use one of {', '.join(tasks)}, or remove "
+                    "this line"
+                )
+        inner = _with_current_names(replace(inner, key=key), tasks, renamed)
+        nodes[key] = nodes[key].merged(inner) if key in nodes else inner
+    return replace(node, value=nodes)
 
 
 def _named(

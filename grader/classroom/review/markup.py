@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.notebooks import Cell, tidied
+from grader.notebooks import SET_UP_CALL, Cell, tidied
 from grader.submission.answers import with_pictures
 
 MAX_LETTERS = 50_000
@@ -135,7 +135,7 @@ def notebook_parts(text: str, pictures: Pictures) -> list[Part]:
         if stored.cell_type == "markdown":
             cell = Cell(0, "markdown", source, {}, stored.attachments, is_solution=False)
             parts.append(Part("text", from_markdown(with_pictures(cell), pictures)))
-        elif source:
+        elif source and SET_UP_CALL not in source:
             parts.append(Part("code", source[:MAX_LETTERS]))
         parts += [part for output in stored.outputs for part in _output(output)]
     return parts

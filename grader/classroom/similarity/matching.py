@@ -167,8 +167,10 @@ class _Index:
         there = np.arange(later.sum()) + (self.ends[places] - later.cumsum()).repeat(later)
         first = self.owners[here].astype(np.int64).repeat(later)
         weights = (255 * self.weights[places]).astype(np.uint8).repeat(later)
-        pairs: NDArray[np.int64] = first * len(self.solutions) + self.owners[there]
-        return pairs << 8 | weights
+        packed: NDArray[np.int64] = (
+            first * len(self.solutions) + self.owners[there]
+        ) << 8 | weights
+        return packed
 
     def compare(self, a: int, b: int) -> tuple[float, Hashes]:
         """The weighted share of hashes in common, and those of them that are no idiom."""

@@ -13,11 +13,13 @@ from grader.backends.python.worker.parsing import FLAGS
 from grader.backends.python.worker.protocol import Error
 from grader.syntax import mentioned_names
 
+DRIVER_FILE = "<driver>"
+
 
 class Driver:
     def __init__(self, name: str, source: str) -> None:
         self._name = name
-        self._code = compile(source, "<driver>", "exec", FLAGS, True)
+        self._code = compile(source, DRIVER_FILE, "exec", FLAGS, True)
         self.names = mentioned_names(self._code)
 
     def load(self) -> None:

@@ -14,7 +14,7 @@ from types import FrameType, TracebackType
 from typing import Any, Literal, NoReturn
 
 from grader.backends.python.worker import protocol, serving
-from grader.backends.python.worker.calling import callable_for
+from grader.backends.python.worker.calling import DRIVER_FILE, callable_for
 from grader.backends.python.worker.loading import GIVEN
 from grader.sandbox.inside import messages
 from grader.values.kinds import MAX_ITEMS, printable
@@ -95,9 +95,12 @@ class Service(serving.Service):
             return super()._answer(request, body)
         importer, terminal = self.importer, Terminal(self)
         files = {path: file for path, file in importer.files.items() if not path.startswith(GIVEN)}
-        for path, file in files.items():
-            lines = [f"{line}\n" for line in file.text.split("\n")]
-            linecache.cache[path] = (len(file.text), None, lines, path)
+        texts = {path: file.text for path, file in files.items()}
+        if driver := importer.plan.tasks[request.task].driver:  # it may be what raises
+            texts[DRIVER_FILE] = driver[1]
+        for path, text in texts.items():
+            lines = [f"{line}\n" for line in text.split("\n")]
+            linecache.cache[path] = (len(text), None, lines, path)
         debugger = Debugger(terminal, files, self._first_stop(request.task))
         sys.breakpointhook = debugger.at_breakpoint
         vars(pdb).update(set_trace=debugger.at_breakpoint)
