@@ -14,6 +14,12 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True)
+def _same_terminal_everywhere(monkeypatch):
+    """Reports are wrapped to the terminal's width."""
+    monkeypatch.setenv("COLUMNS", "100")
+
+
 @pytest.fixture(scope="session")
 def grader():
     """Grades the polynomial lab on all cases, confined where the system can."""

@@ -32,8 +32,7 @@ def page():
         yield browser.new_page(viewport={"width": 390, "height": 800})
 
 
-def test_plain_reports_mark_the_line_and_keep_the_edit_for_staff(grade, tmp_path, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "100")  # a narrower terminal wraps the sentence
+def test_plain_reports_mark_the_line_and_keep_the_edit_for_staff(grade, tmp_path):
     record = grade(SLIP, staff=True)
     edit = task(record, "design_matrix").staff.edit.splitlines()[-1].strip()
     tested = run_grader("pytest", write(tmp_path, {"content.py": SLIP})).stdout
