@@ -178,8 +178,8 @@ class Plot(Struct, frozen=True, kw_only=True):
     title: str
     expected: tuple[Mark, ...]
     yours: tuple[Mark, ...] = ()
-    x_range: tuple[float, float] = (0, 600)
-    y_range: tuple[float, float] = (400, 0)
+    x_range: tuple[float, float] = (0.0, 600.0)
+    y_range: tuple[float, float] = (400.0, 0.0)
     """From left to right and from the bottom up. Stored results that lack them had these."""
     x_ticks: tuple[tuple[float, str], ...] = ()
     y_ticks: tuple[tuple[float, str], ...] = ()
@@ -190,7 +190,7 @@ class Plot(Struct, frozen=True, kw_only=True):
     """That of the case which is drawn, if the case fails."""
     difference: tuple[Mark, ...] = ()
     """Yours minus the expected, for each line or image that differs and has the same grid."""
-    difference_range: tuple[float, float] = (-1, 1)
+    difference_range: tuple[float, float] = (-1.0, 1.0)
 
 
 class Environment(Struct, frozen=True):

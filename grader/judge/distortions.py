@@ -182,6 +182,5 @@ def _is_single_precision(part: Part) -> bool:
 
 def _is_argument(argument: Callable[[Part], Any], part: Part) -> bool:
     given = np.asarray(argument(part))
-    return (shaped := in_shape(given, part.found.shape)) is not None and bool(
-        (shaped == part.found).all()
-    )
+    shaped = in_shape(given, part.found.shape)
+    return shaped is not None and np.array_equal(shaped, part.found)

@@ -1,5 +1,6 @@
 """Naming mistakes, above all those that no catalogue lists."""
 
+import msgspec
 import pytest
 from helpers import LAB, RIGHT, ROOT, changed, statuses, task, write
 from solutions import starting_with
@@ -8,6 +9,7 @@ from grader import check
 from grader.authoring.samples import mistake_sources
 from grader.lab.course import Course
 from grader.lab.fixtures import read_fixture
+from grader.results import Result, to_json
 
 CATALOGUE = {name: rest for name, *rest in mistake_sources(Course(ROOT).lab(LAB))}
 
@@ -142,3 +144,9 @@ def test_a_wrong_class_is_not_taken_for_a_cut_fraction(tmp_path):
     source = "def predict(theta, X):\n    return (X @ theta >= X[:, -1]).astype(int)"
     result = check(write(tmp_path, {"a.py": source}), lab="linear_logistic_regression")
     assert (task(result, "predict").status, task(result, "predict").mistake) == ("wrong", None)
+
+
+@pytest.mark.parametrize("code", [RIGHT, starting_with("least_squares", "M = M or 1")])
+def test_a_result_is_written_alike_before_and_after_it_is_stored(grade, code):
+    result = grade(code, staff=True)
+    assert to_json(msgspec.json.decode(to_json(result), type=Result)) == to_json(result)

@@ -167,9 +167,8 @@ class _Index:
         there = np.arange(later.sum()) + (self.ends[places] - later.cumsum()).repeat(later)
         first = self.owners[here].astype(np.int64).repeat(later)
         weights = (255 * self.weights[places]).astype(np.uint8).repeat(later)
-        packed: NDArray[np.int64] = (
-            first * len(self.solutions) + self.owners[there]
-        ) << 8 | weights
+        pairs = first * len(self.solutions) + self.owners[there]
+        packed: NDArray[np.int64] = pairs << 8 | weights
         return packed
 
     def compare(self, a: int, b: int) -> tuple[float, Hashes]:
