@@ -69,7 +69,7 @@ def _kit_files(
         for path, text in template_files(folders, {language: interface}).items()
     }
     has_pytest = language == "python" and not is_notebook
-    libraries = kit_libraries(lab, language, texts.values(), handout_text(handout))
+    libraries = kit_libraries(lab, language, texts, handout_text(handout))
     libraries |= {*["pytest"] * has_pytest, *["matplotlib"] * is_notebook}
     versions = _grading_versions(lab, python)
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.

@@ -75,7 +75,7 @@ def _task_function(path: Path, later: list[str]) -> MatlabFunction:
         raise GraderError(
             f"{path} must hold the function {path.stem}, then its helpers, and no more"
         )
-    names = set(parsed.functions).union(*(each.calls for each in parsed.functions.values()))
+    names = called_in(path) | parsed.functions.keys()
     if early := [task for task in later if task in names]:
         raise GraderError(
             f"{path} holds or calls {early[0]}, a later task, whose solution would then reach "

@@ -125,7 +125,7 @@ def grade_class(
         comparable = {id: s for id, s in earlier.items() if id not in roster.rematch.set_aside}
         summary.changes = list(changes(comparable, scores, roster.adjustments))
         publishing.write_class_files(store, summary, roster, options, replace_grades=replace_grades)
-        write_class_pages(summary, lab, lambda id: store.raw_result(id).submission)
+        write_class_pages(summary, lab, intake.lab, lambda id: store.raw_result(id).submission)
         remove_other_copies(out, (d for _, p in store.provenances.items() for d in p.attachments))
         store.scores.remove(earlier.keys() - scores.keys())
         store.scores.update({id: score for id, score in scores.items() if score != earlier.get(id)})

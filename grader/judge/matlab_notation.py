@@ -15,7 +15,6 @@ from grader.values.kinds import SourceFunction, Sparse
 class MatlabNotation(Notation):
     """As Octave is given its arguments: a flat array is a column, and a list of numbers a row."""
 
-    first_position = 1
     key_word = "field"
     statement_end = ";"
     truth_values = "true or false"

@@ -46,7 +46,6 @@ def size_of(value: Any) -> int:
 
 
 class Notation:
-    first_position = 0
     key_word = "key"
     statement_end = ""
     truth_values = "True or False"

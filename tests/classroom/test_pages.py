@@ -13,6 +13,7 @@ from grader import batch
 from grader.classroom.adjustments.applying import AWAITS_REVIEW
 from grader.classroom.decisions import PendingDecision, Topic
 from grader.classroom.folder import OutputFolder
+from grader.classroom.intake import facts_of
 from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.rows import Row, TaskRow
 from grader.classroom.summary import Summary
@@ -212,7 +213,8 @@ def test_a_printed_report_is_light_and_unfolded(out, visit):
 
 
 def write_class_page(out, lab, rows, **lists):
-    write_class_pages(Summary(out=OutputFolder(out), rows=rows, **lists), lab, code_of=None)
+    summary = Summary(out=OutputFolder(out), rows=rows, **lists)
+    write_class_pages(summary, lab, facts_of(lab), code_of=None)
 
 
 def student(id, name, score, **more):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from grader.classroom.decisions import Topic
 from grader.classroom.folder import CLASS_PAGE
-from grader.classroom.intake import LabFacts, facts_of
+from grader.classroom.intake import LabFacts
 from grader.classroom.pages.similar import write_similar_page
 from grader.classroom.platforms.sheets import unaccented
 from grader.classroom.rows import Row, TaskRow, by_cause
@@ -30,11 +30,11 @@ REMARKED = (
 
 
 def write_class_pages(
-    summary: Summary, lab: LoadedLab, code_of: Callable[[str], Submission]
+    summary: Summary, lab: LoadedLab, facts: LabFacts, code_of: Callable[[str], Submission]
 ) -> None:
     rows = _with_distinct_names(summary.rows)
     write_similar_page(summary, lab, rows, code_of)
-    summary.out.write_pieces(CLASS_PAGE, class_page(summary, facts_of(lab)))
+    summary.out.write_pieces(CLASS_PAGE, class_page(summary, facts))
 
 
 def class_page(
