@@ -85,7 +85,7 @@ class Session(Protocol):
         """Later runs are in a new worker, which has seen no hidden input and has no stand-in."""
 
     def editor(self, task: str) -> Editor | None:
-        """It works in a new worker, as after `restart`."""
+        """Use it only after `restart`, and `restart` again before any other run."""
 
     def close(self) -> None: ...
 

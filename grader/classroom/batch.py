@@ -4,7 +4,6 @@ download + gradebook -> roster -> grade what changed -> raw results -+-> final g
                                             adjustments, lateness ---+
 """
 
-import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,7 +12,6 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from grader.backends.python.program import python_program
 from grader.classroom import attempts, checks, folder, publishing
 from grader.classroom.adjustments.reading import STARTER
 from grader.classroom.cache_keys import Key, current_keys
@@ -26,6 +24,7 @@ from grader.classroom.pages.overview import write_class_pages
 from grader.classroom.platforms import WITH_UPLOADS
 from grader.classroom.platforms.downloads import read_download
 from grader.classroom.platforms.entries import Entry
+from grader.classroom.pool import PipelinePool
 from grader.classroom.roster import Roster, adjustment_files, read_roster
 from grader.classroom.similarity.outsiders import earlier_classes
 from grader.classroom.similarity.sketching import sketch
@@ -34,8 +33,7 @@ from grader.classroom.summary import ClassResults, Summary, changes
 from grader.classroom.written import read_written, remove_other_copies
 from grader.files import write_atomically
 from grader.lab.course import Course
-from grader.lab.loaded import LoadedLab
-from grader.pipeline.parallel import as_finished, core_count
+from grader.pipeline.parallel import as_finished
 from grader.pipeline.pipeline import Pipeline, Settings
 from grader.submission.sources import read_submission
 
@@ -67,17 +65,18 @@ def grade_class(
         entries = read_download(path, ours, stack)
         provenances, earlier = store.provenances.all(), store.scores.all()
         changed = [entry for entry in entries if _has_changed(entry, provenances.get(entry.id))]
-        lab_name = checks.lab_of_class(course, given.lab, last.options.lab, changed, out_path)
-        options = replace(options, lab=lab_name)
         settings = Settings(
             course=course,
-            lab=lab_name,
             level="none" if unconfined else "full",
             python=options.python,
             secret=(path, out_path, *options.compare_with),
         )
         pool = stack.enter_context(closing(PipelinePool(settings, jobs)))
-        lab = pool.first.lab_for()
+        pool.expect(len(changed))
+        lab = pool.use_lab(
+            checks.lab_of_class(course, given.lab, last.options.lab, changed, out_path)
+        )
+        options = replace(options, lab=lab.name)
         checks.check_is_class(path, entries, lab)
         if not fresh:
             checks.check_same_class(path, entries, changed, earlier, lab)
@@ -221,29 +220,3 @@ def _new_scores(store: Store, summary: Summary, roster: Roster) -> dict[str, Sco
         )
         for row in summary.rows
     }
-
-
-FEW = 4
-"""So few submissions are graded sooner by one fork server than by starting another."""
-
-
-class PipelinePool:
-    def __init__(self, settings: Settings, jobs: int | None) -> None:
-        labs: dict[str, LoadedLab] = {}
-        self._pipelines = [Pipeline(settings, labs) for _ in range(jobs or core_count())]
-        self.first = self._pipelines[0]
-
-    def ready_for(self, entries: Sequence[Entry]) -> list[Pipeline]:
-        """As many as these need, with their fork servers started. Raises if none can confine."""
-        is_few = 0 < len(entries) <= FEW  # in a big class, most need the plain server
-        program = python_program(read_submission(entries[0].upload()).texts() if is_few else ())
-        needed = self._pipelines[: math.ceil(len(entries) / FEW)]
-        for pipeline in needed:
-            pipeline.sandbox.preload(program)
-        if needed:
-            self.first.sandbox.prove(program)
-        return needed
-
-    def close(self) -> None:
-        for pipeline in self._pipelines:
-            pipeline.close()

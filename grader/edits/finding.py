@@ -66,9 +66,11 @@ def mutations(slot: Slot, scope: Scope) -> Iterator[Edit]:
         yield from (Edit(each, variant) for variant in changes(each.get(), scope))
 
 
-def repairs(slot: Slot, scope: Scope) -> Iterator[Edit]:
-    """The edits that may take a slip out of a function's body."""
+def repairs(slot: Slot, scope: Scope, lines: set[int]) -> Iterator[Edit]:
+    """The edits that may take a slip out of a function's body, of which these `lines` ran."""
     for each in _slots(slot):
+        if lines.isdisjoint(range(each.statement.lineno, (each.statement.end_lineno or 0) + 1)):
+            continue
         node, parent = each.get(), each.parent
         if isinstance(node, list):
             sources = [block_repairs(node, parent, scope)]

@@ -139,6 +139,7 @@ def _grade(
 def _explained(task: TaskResult, runner: TaskRunner, submission: Submission) -> TaskResult:
     """The points are settled, and stand whatever goes wrong here."""
     try:
+        runner.session.restart()
         return located(probed(runner, task), runner, submission)
     except Exception as error:
         logging.getLogger("grader").error(

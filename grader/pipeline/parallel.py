@@ -1,5 +1,6 @@
 """Spreading work over the cores, with one long-lived resource, such as a sandbox, for each."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -61,6 +62,7 @@ def as_finished(
         if sys.platform == "linux":
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process ends the pool
             die_with_parent()
+            gc.freeze()  # or each collection would copy the pages of all that was inherited
             Finalize(None, resources[number].close, exitpriority=0)
 
     jobs = min(len(resources), len(items))

@@ -30,7 +30,7 @@ AFTER_OTHER_CALLS_HINT = (
 
 
 def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
-    """Only a wrong result that nothing explains yet is worth a new worker."""
+    """The session must have been restarted. Only an unexplained wrong result is worth a worker."""
     attempt = runner.attempts[result.name]
     task, public = attempt.task, attempt.phases[0]
     if (
@@ -43,7 +43,6 @@ def probed(runner: TaskRunner, result: TaskResult) -> TaskResult:
     ):
         return result
     with contextlib.suppress(CannotGradeError):
-        runner.session.restart()
         if _is_right_alone(runner, task, public.shown.case):
             hint = AFTER_OTHER_CALLS_HINT
             return replace(result, mistake=AFTER_OTHER_CALLS, hint=hint, pattern=None)

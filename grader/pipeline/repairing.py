@@ -16,8 +16,8 @@ from grader.lab.author_code import LabCodeError
 from grader.lab.loaded import Calls, LoadedTask
 from grader.values.freezing import nodes
 
-PROMISING_EDITS, FURTHER_EDITS = 6, 2
-"""How many get a second edit: of those that pass more cases, and of those that only get further."""
+PROMISING_EDITS = 6
+"""How many of the edits that pass more cases get a second edit."""
 MAX_PARTIAL = 16
 """How many edits that only get a call further are tried on every case."""
 FIRST_BATCH, LARGEST_BATCH = 8, 64
@@ -46,7 +46,7 @@ class Effort(NamedTuple):
     steps: int
 
 
-THOROUGH = Effort((1500, 500), 3_000_000)
+THOROUGH = Effort((1000, 500), 3_000_000)
 BRIEF = Effort((1000,), 1_000_000)
 
 
@@ -103,16 +103,16 @@ class _Search:
         found = None
         for some in edits[:LIKELY_EDITS], edits[LIKELY_EDITS:]:
             found = found or self._first_repair(after, some, case, few, notes)
-            edits_left = notes.take_unfinished(RETRIED_EDITS) if few < MORE_STEPS else []
-            found = found or self._first_repair(after, edits_left, case, MORE_STEPS, notes)
+            if not (found or after) and few < MORE_STEPS:
+                found = self._first_repair([], notes.take_unfinished(), case, MORE_STEPS, notes)
         for edit in notes.promising() if len(after) + 1 < len(self.tries) else ():
             reached = notes.reached[edit]
             found = found or self.edits_after(
                 [*after, edit], self.smallest_failing(reached), reached
             )
-        if found is None and not after:
-            edits_left = notes.take_unfinished(RETRIED_EDITS)
-            found = self._first_repair(after, edits_left, case, MANY_STEPS, notes)
+        # Code that did not reach its end tells nothing of how many steps are needed.
+        if not (found or after) and stages[case] <= Stage.RAISED:
+            found = self._first_repair([], notes.take_unfinished(), case, MANY_STEPS, notes)
         return found
 
     def _first_repair(
@@ -178,21 +178,19 @@ class _Notes:
         self.before = before
         self.reached: dict[int, list[Stage]] = {}
 
-    def take_unfinished(self, count: int) -> list[int]:
+    def take_unfinished(self) -> list[int]:
         edits = sorted(edit for edit, each in self.reached.items() if Stage.UNFINISHED in each)
-        for edit in edits[:count]:
+        for edit in edits[:RETRIED_EDITS]:
             del self.reached[edit]
-        return edits[:count]
+        return edits[:RETRIED_EDITS]
 
     def promising(self) -> list[int]:
         merits = {
             e: _merit(each) for e, each in self.reached.items() if Stage.UNFINISHED not in each
         }
-        before = _merit(self.before)
-        better = [edit for edit in merits if merits[edit] > before]
-        better.sort(key=merits.__getitem__, reverse=True)
-        passing_more = sum(merits[edit][0] > before[0] for edit in better)
-        return better[: min(passing_more + FURTHER_EDITS, PROMISING_EDITS)]
+        passed = self.before.count(Stage.PASSED)
+        better = [edit for edit in merits if merits[edit][0] > passed]
+        return sorted(better, key=merits.__getitem__, reverse=True)[:PROMISING_EDITS]
 
 
 def _merit(stages: Sequence[Stage]) -> tuple[int, int]:

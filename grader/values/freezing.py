@@ -25,28 +25,33 @@ from grader.values.kinds import (
 )
 
 Store = Callable[[bytes], Any]
+Ancestors = tuple[int, ...]
+"""The ids of the containers around a value."""
 
 
-def freeze(value: Any, store: Store = bytes, depth: int = 0) -> Any:
+def freeze(value: Any, store: Store = bytes, within: Ancestors = ()) -> Any:
     """`value` as plain data. `store` takes an array's bytes and returns what stands for them."""
     if isinstance(value, np.ndarray):
-        return _freeze_array(np.asarray(value), store, depth)
+        return _freeze_array(np.asarray(value), store, within)
     if isinstance(value, float) and math.isfinite(value):
         return float(value)
     if not isinstance(value, (list, tuple, set, frozenset, Mapping)):
-        return _freeze_other(value, store, depth)
-    if depth >= MAX_DEPTH or len(value) > MAX_ITEMS:
+        return _freeze_other(value, store, within)
+    if id(value) in within:
+        return {"opaque": f"a {type(value).__name__} that contains itself"}
+    if len(within) >= MAX_DEPTH or len(value) > MAX_ITEMS:
         return {"opaque": f"a very long or deeply nested {type(value).__name__}"}
+    within = (*within, id(value))
     if isinstance(value, Mapping):
-        pairs = [[freeze(each, store, depth + 1) for each in pair] for pair in value.items()]
+        pairs = [[freeze(each, store, within) for each in pair] for pair in value.items()]
         return {"keywords" if isinstance(value, Keywords) else "dict": pairs}
     if isinstance(value, (set, frozenset)):
-        return {"set": [freeze(item, store, depth + 1) for item in sorted(value, key=repr)]}
-    items = [freeze(item, store, depth + 1) for item in value]
+        return {"set": [freeze(item, store, within) for item in sorted(value, key=repr)]}
+    items = [freeze(item, store, within) for item in value]
     return {"tuple": items} if isinstance(value, tuple) else items
 
 
-def _freeze_other(value: Any, store: Store, depth: int) -> Any:
+def _freeze_other(value: Any, store: Store, within: Ancestors) -> Any:
     if value is None or isinstance(value, (bool, np.bool_)):
         return None if value is None else bool(value)
     if isinstance(value, str):
@@ -54,13 +59,13 @@ def _freeze_other(value: Any, store: Store, depth: int) -> Any:
     if isinstance(value, numbers.Integral) and abs(int(value)) < 2**63:
         return int(value)
     if isinstance(value, numbers.Number):
-        return {**_freeze_array(np.asarray(value), store, depth), "scalar": True}
+        return {**_freeze_array(np.asarray(value), store, within), "scalar": True}
     if isinstance(value, SourceFunction):
         function = {"function": value.__name__, "source": value.source, "matlab": value.matlab}
         return {**function, "bound": freeze(value.bound, store)}
     package = type(value).__module__.partition(".")[0]
     if isinstance(value, Table) or (package == "pandas" and hasattr(value, "iloc")):
-        return _freeze_table(value, store, depth)
+        return _freeze_table(value, store, within)
     if isinstance(value, Sparse) or (package == "scipy" and hasattr(value, "tocoo")):
         return _freeze_sparse(value, store)
     if type(value).__name__ in ("Generator", "RandomState") and package == "numpy":
@@ -71,13 +76,13 @@ def _freeze_other(value: Any, store: Store, depth: int) -> Any:
         }
     if isinstance(value, range) or hasattr(value, "__array__"):
         array = np.asarray(value.detach().cpu() if package == "torch" else value)
-        frozen = _freeze_array(array, store, depth)
+        frozen = _freeze_array(array, store, within)
         is_foreign = package in ARRAY_LIBRARIES and isinstance(frozen, dict)
         return {**frozen, "library": ARRAY_LIBRARIES[package]} if is_foreign else frozen
     return {"opaque": printable(f"an object of type {type(value).__name__[:60]}")}
 
 
-def _freeze_array(array: Any, store: Store, depth: int) -> Any:
+def _freeze_array(array: Any, store: Store, within: Ancestors) -> Any:
     """Numbers become an array of one of `DTYPES`, and anything else a list."""
     if array.size > MAX_ELEMENTS:
         return {"opaque": f"a huge array of shape {array.shape}"}
@@ -85,9 +90,8 @@ def _freeze_array(array: Any, store: Store, depth: int) -> Any:
     if array.dtype.kind == "O" and all(isinstance(item, numbers.Number) for item in array.flat):
         dtype = "<f8"
     elif array.dtype.kind in "OUMm" and array.ndim:
-        return freeze(
-            (array if array.dtype.kind == "O" else array.astype(str)).tolist(), store, depth + 1
-        )
+        items = (array if array.dtype.kind == "O" else array.astype(str)).tolist()
+        return freeze(items, store, (*within, id(array)))
     if dtype is None:
         return {"opaque": f"an array of {array.dtype.name}"}
     try:
@@ -99,7 +103,7 @@ def _freeze_array(array: Any, store: Store, depth: int) -> Any:
     return {**frozen, "dtype": array.dtype.name} if is_narrow else frozen
 
 
-def _freeze_table(table: Any, store: Store, depth: int) -> Any:
+def _freeze_table(table: Any, store: Store, within: Ancestors) -> Any:
     frozen: dict[str, Any] = {}
     if not isinstance(table, Table):
         columns = {None: table} if table.ndim == 1 else dict(table.items())
@@ -110,7 +114,8 @@ def _freeze_table(table: Any, store: Store, depth: int) -> Any:
         table = Table(list(map(_label, table.index)), columns, is_series=table.ndim == 1)
     if len(table.index) > MAX_ITEMS:
         return {"opaque": f"a table of more than {MAX_ITEMS:,} rows"}
-    index, values = freeze(table.index, store, depth + 1), freeze(table.columns, store, depth + 1)
+    within = (*within, id(table))
+    index, values = freeze(table.index, store, within), freeze(table.columns, store, within)
     return {**frozen, "index": index, "columns": values, "is_series": table.is_series}
 
 

@@ -7,8 +7,8 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, linux_only, run_grader
 
 import grader
 from grader import GraderError
-from grader.classroom.batch import FEW
 from grader.classroom.folder import DATABASE
+from grader.classroom.pool import FEW
 from grader.cli import grader as command
 from grader.lab.fixtures import read_fixture
 from grader.sandbox.confinement import CannotConfineError

@@ -152,7 +152,6 @@ class PythonSession:
         self._plan, self._data = replace(self._plan, stand_ins={}), self._lab.data
 
     def editor(self, task: str) -> PythonEditor:
-        self.restart()
         return PythonEditor(self._loaded(), self._tasks[task])
 
     def close(self) -> None:

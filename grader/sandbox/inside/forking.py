@@ -78,8 +78,7 @@ def _serve(control: socket.socket, folder: Path, run: Callable[[int], None]) -> 
         message, descriptors, _, _ = socket.recv_fds(control, MAX_MESSAGE, 2)
         if not message:
             return
-        request: Fork = pickle.loads(message)
-        lockdown = Lockdown(request.memory, request.syscall_filter, request.user)
+        request, lockdown = _read_request(message)
         pid = os.fork()
         if pid == 0:
             try:
@@ -99,6 +98,12 @@ def _serve(control: socket.socket, folder: Path, run: Callable[[int], None]) -> 
             status = _end(pid)
         scratch.empty(folder)
         control.send(b"%d" % status)
+
+
+@functools.cache  # nearly all are the same
+def _read_request(message: bytes) -> tuple[Fork, Lockdown]:
+    request: Fork = pickle.loads(message)
+    return request, Lockdown(request.memory, request.syscall_filter, request.user)
 
 
 def _end(pid: int) -> int:

@@ -25,14 +25,10 @@ class Editable:
         # Every alias and every decorator's wrapper leads to one of these.
         self._functions = [each for each in gc.get_referrers(code) if type(each) is FunctionType]
 
-    def edits(self, lines: Collection[int]) -> Iterator[Edit]:
-        """Leaves out those within statements that did not run, since they cannot help."""
+    def edits(self, lines: set[int]) -> Iterator[Edit]:
+        """`lines` are those that ran."""
         scope = Scope(self.node, self._functions[0].__globals__ if self._functions else {})
-        for edit in repairs(Slot(self.node, "body", None, self.node), scope):
-            statement = edit.slot.statement
-            span = range(statement.lineno, (statement.end_lineno or 0) + 1)
-            if any(line in lines for line in span):
-                yield edit
+        return repairs(Slot(self.node, "body", None, self.node), scope, lines)
 
     def reload(self, *, has_rules: bool) -> None:
         """Raises if the tree is not valid Python."""

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterator
 from types import CodeType, FrameType
 from typing import Any, NoReturn
 
+HAS_TIMER = hasattr(signal, "setitimer")
 OUTSIDE_EFFECTS = (
     *("os.remove", "os.rename", "os.rmdir", "os.truncate", "os.chmod", "os.link", "os.symlink"),
     *("os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.startfile", "os.kill", "os.fork"),
@@ -29,21 +30,21 @@ class Meter:
         self.lines: set[tuple[CodeType, int]] = set()
         self.last_line: tuple[CodeType, int] | None = None
         self._own_files, self._limit = own_files, 0
+        if HAS_TIMER:
+            signal.signal(signal.SIGPROF, self._time_is_up)
 
     @contextlib.contextmanager
     def limited(self, steps: int, seconds: float) -> Iterator[None]:
         """`seconds` of CPU time end what takes long in few steps, such as a huge product."""
         self._limit = self.steps + steps
-        has_timer = hasattr(signal, "setitimer")
-        if has_timer:
-            signal.signal(signal.SIGPROF, self._time_is_up)
+        if HAS_TIMER:
             signal.setitimer(signal.ITIMER_PROF, seconds)
         sys.settrace(self._called)
         try:
             yield
         finally:
             sys.settrace(None)
-            if has_timer:
+            if HAS_TIMER:
                 signal.setitimer(signal.ITIMER_PROF, 0)
 
     def _called(self, frame: FrameType, event: str, argument: object) -> Any:
