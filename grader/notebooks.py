@@ -15,8 +15,6 @@ SOLUTION_MARK = re.compile(r"BEGIN SOLUTION|# ?SOLUTION( NO PROMPT)?[ \t]*$", re
 OTTER_BLOCK = re.compile(r"\s*(?:```otter\s*)?#\s*(BEGIN|END|ASSIGNMENT) (\w+)", re.IGNORECASE)
 SET_UP_CELL = Path(__file__).parent / "authoring" / "kit_templates" / "set_up.py.jinja"
 """The first code in a notebook kit. It is Python already, since only its strings are filled in."""
-SET_UP_CALL = "grader.start(_kit)"
-"""By this the set-up cell is known in a submission."""
 LINE_END = re.compile(r"\r\r?\n?")
 
 

@@ -111,7 +111,7 @@ def changes(
         old = earlier.get(id)
         if old is None:
             yield f"{id}: new"
-        elif (old.score, old.max_score) != (new.score, new.max_score):
+        elif _exact_grade(old) != _exact_grade(new):
             causes = new.key.changes_since(old.key)
             causes += ["adjustments or lateness"] * (
                 old.adjustments_digest != new.adjustments_digest
@@ -123,6 +123,10 @@ def changes(
         ):
             yield f"{id}: the submission changed, but points set by hand stand"
     yield from (f"{id}: no longer in the download" for id in sorted(earlier.keys() - scores.keys()))
+
+
+def _exact_grade(score: Score) -> tuple[float, float] | None:
+    return None if score.score is None else (score.score, score.max_score)
 
 
 def _grade(score: Score) -> str:

@@ -1,5 +1,6 @@
 """The `grader` command. A command imports what loads numpy only when it runs, to start quickly."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -35,7 +36,9 @@ def main() -> NoReturn:
     # The judge's arrays are small, and a thread pool for them only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_console()
-    sys.exit(_run())
+    status = _run()
+    gc.freeze()  # a last collection would add about 7% to a check
+    sys.exit(status)
 
 
 def _run() -> int:

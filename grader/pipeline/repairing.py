@@ -110,8 +110,7 @@ class _Search:
             found = found or self.edits_after(
                 [*after, edit], self.smallest_failing(reached), reached
             )
-        # Code that did not reach its end tells nothing of how many steps are needed.
-        if not (found or after) and stages[case] <= Stage.RAISED:
+        if not (found or after):
             found = self._first_repair([], notes.take_unfinished(), case, MANY_STEPS, notes)
         return found
 

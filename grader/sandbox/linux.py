@@ -27,7 +27,11 @@ ARRANGE = AccessFS.MAKE_REG | AccessFS.MAKE_DIR | AccessFS.REMOVE_FILE | AccessF
 
 
 def ruleset(
-    interpreter: Interpreter, scratch: Path, *, readable: Iterable[Path], secret: Iterable[Path]
+    interpreter: Interpreter,
+    scratch: Path | None = None,
+    *,
+    readable: Iterable[Path] = (),
+    secret: Iterable[Path] = (),
 ) -> int:
     """The descriptor of a Landlock ruleset. `secret` paths are cut out of all that it allows."""
     prefixes = [Path(prefix) for prefix in interpreter.prefixes]
@@ -45,7 +49,8 @@ def ruleset(
             for path in _all_but(root, holes):
                 rules.allow_path(path, READ)
         rules.allow_path(os.devnull, WRITE)
-        rules.allow_path(scratch, WRITE | ARRANGE | AccessFS.READ_DIR | AccessFS.REFER)
+        if scratch:
+            rules.allow_path(scratch, WRITE | ARRANGE | AccessFS.READ_DIR | AccessFS.REFER)
         return os.dup(rules.fileno())
 
 

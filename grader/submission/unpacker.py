@@ -1,19 +1,19 @@
 """A script that unpacks a tar or 7z archive in memory: `unpacker.py MAX_BYTES MAX_FILES`.
 
 It reads the archive from standard input, and writes a list of names and contents as MessagePack,
-or else exits with a sentence that says what is wrong. It is a process of its own because neither
-tarfile nor py7zr bounds the time and memory that an archive's headers can cost.
+or else exits with a sentence that says what is wrong. It is a confined process of its own because
+neither tarfile nor py7zr bounds the time and memory that an archive's headers can cost.
 """
 
 import io
 import sys
 import tarfile
-from contextlib import suppress
 
 from msgspec import msgpack
 
+from grader.sandbox.readers import confine_this_process
+
 MAX_MEMORY = 1536 << 20
-MAX_CPU_SECONDS = 60
 MAX_NAME_LETTERS = 1000
 PROGRAMS = (".exe", ".dll", ".pyd", ".so")
 """7-Zip packs these by methods that py7zr lacks, so they are only listed."""
@@ -83,12 +83,7 @@ def read_7z(file: io.BytesIO, limits: Limits) -> Files:
 
 
 def main() -> None:
-    if sys.platform == "linux":
-        import resource
-
-        with suppress(ValueError):  # a lower limit is already in force
-            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-            resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
+    confine_this_process(MAX_MEMORY)
     limits = Limits(int(sys.argv[1]), int(sys.argv[2]))
     try:
         with io.BytesIO(sys.stdin.buffer.read()) as file:

@@ -139,6 +139,13 @@ def test_one_change_starts_one_server(tmp_path, batch, monkeypatch):
     assert (batch().graded, len(servers)) == (1, 1)
 
 
+def test_work_that_still_has_no_grade_is_not_listed_as_a_change(tmp_path, batch):
+    write(tmp_path, {"class/ala.py": RIGHT, "class/jan.py": "print('no task')"})
+    assert scores(batch()) == {"ala.py": 6, "jan.py": None}
+    write(tmp_path, {"out/adjustments.yaml": "drop: {model_selection: yes}"})
+    assert [line[:20] for line in batch().changes] == ["ala.py: 6/6 -> 5/5, "]
+
+
 def test_a_changed_lab_grader_or_environment_regrades(tmp_path, batch, monkeypatch):
     for folder in ("fixtures", "reference", "student_template"):
         shutil.copytree(ROOT / folder / LAB, tmp_path / "course" / folder / LAB)

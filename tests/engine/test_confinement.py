@@ -225,3 +225,46 @@ def test_nothing_from_a_hidden_case_reaches_the_student(grade, leak):
     assert b"LEAKED" in to_json(staff)
     assert b"LEAKED" not in to_json(shown)
     assert "LEAKED" not in render_html(staff)
+
+
+# As if a crafted file had taken over the library that reads it.
+TAKEN_OVER = """
+import os, runpy, socket, sys, {library}
+
+def attempt(*given, **named):
+    try:
+        {action}
+    except PermissionError:
+        os._exit(41)
+    os._exit(40)
+
+{library}.{function} = attempt
+if sys.argv.pop(1) == "unconfined":
+    from grader.sandbox import readers
+    readers.confine_this_process = lambda memory: None
+runpy.run_module("{module}", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "library", "function", "arguments"),
+    [
+        ("grader.submission.unpacker", "tarfile", "open", ["100", "100"]),
+        ("grader.classroom.review.converter", "pypdfium2", "PdfDocument", [".pdf"]),
+    ],
+)
+@pytest.mark.parametrize(
+    "action", ["open('grades.csv')", "open('new', 'w')", "socket.socket()", "os.fork()"]
+)
+def test_the_readers_of_archives_and_documents_are_confined(
+    tmp_path, module, library, function, arguments, action
+):
+    write(tmp_path, {"grades.csv": "x"})
+    code = TAKEN_OVER.format(module=module, library=library, function=function, action=action)
+    statuses = [
+        subprocess.run(
+            [sys.executable, "-c", code, level, *arguments], input=b"{}\n", cwd=tmp_path
+        ).returncode
+        for level in ("confined", "unconfined")
+    ]
+    assert statuses == [41, 40]

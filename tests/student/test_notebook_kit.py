@@ -15,9 +15,12 @@ from nbclient import NotebookClient
 
 import grader as api
 from grader.authoring.kit import write_kit
+from grader.classroom.pages.students import parts_of
+from grader.classroom.review.markup import is_set_up_cell, notebook_parts
 from grader.lab.course import Course
 from grader.lab.reading import read_declaration
 from grader.notebooks import read_cells
+from grader.submission.sources import submission_at
 
 EXAMPLES = ROOT / "examples"
 LABS = [lab for root in (ROOT, EXAMPLES) for lab in Course(root).labs() if lab.reference().is_dir()]
@@ -218,3 +221,20 @@ def test_a_matlab_kit_is_no_notebook(tmp_path):
     done = run_grader("kit", "--notebook", "--language", "matlab", "--lab", LAB, "--out", tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "--notebook is for Python" in done.stderr
+
+
+def test_markers_see_every_cell_but_the_unchanged_set_up(kit_zip, tmp_path):
+    path = notebook_from(kit_zip, tmp_path / "class" / "ala" / "work.ipynb")
+    notebook = json.loads(path.read_bytes())
+    set_up = next(cell for cell in notebook["cells"] if "grader.start(" in "".join(cell["source"]))
+    notebook["cells"] += [
+        set_up | {"source": "first_secret = 1  # grader.start(_kit)"},
+        set_up | {"source": "".join(set_up["source"]) + "\nsecond_secret = 2"},
+    ]
+    path.write_text(json.dumps(notebook), "utf-8")
+    cells = parts_of(list(submission_at(path).sources.values()))
+    for shown in (
+        "".join(part.content for part in notebook_parts(path.read_text("utf-8"), {})),
+        "".join(part.text for part in cells if not is_set_up_cell(part.text)),
+    ):
+        assert (shown.count("def _set_up_kit("), shown.count("_secret")) == (1, 2)

@@ -110,6 +110,21 @@ def test_a_statement_in_the_wrong_block(lab):
     )
 
 
+def test_an_iteration_that_is_cut_short_gets_the_steps_that_its_repair_needs(make_lab):
+    right = """
+        def series(ratio):
+            total, term = 0.0, 1.0
+            while term > 1e-12:
+                total += term
+                term *= ratio
+            return total
+    """
+    cases = "def series(rng):\n    yield Case(rng.uniform(0.9980, 0.9985))"
+    lab = make_lab(right, 'Task("series")', cases)
+    location = task(lab.grade_with("while term", "if term"), "series").location
+    assert marked_code(location) == ["if term > 1e-12:"]
+
+
 def test_two_slips_get_two_lines(lab):
     files = lab.edited(("x <= item", "x < item"), ("return len(items)", "return len(items) - 1"))
     location = task(lab.grade(files), "position").location

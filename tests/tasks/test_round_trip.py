@@ -80,3 +80,10 @@ def test_a_generator_goes_on_where_it_was(make):
     generator = make(5)
     generator.normal()
     assert round_trip(generator).normal() == generator.normal()
+
+
+def test_a_list_that_contains_itself_is_described_and_not_followed():
+    shared, rows = [1], []
+    rows += [(number, rows, shared) for number in range(20)]
+    for number, (first, itself, last) in enumerate(round_trip(rows)):
+        assert (first, itself.description, last) == (number, "a list that contains itself", [1])

@@ -1,6 +1,6 @@
 """Turns a student's file into HTML. Its input is a line of pictures' addresses, and the file.
 
-It is a process of its own, since a damaged file could hang or crash the libraries.
+It is a confined process of its own, since a file could hang, crash or take over the libraries.
 """
 
 import base64
@@ -10,7 +10,8 @@ import sys
 
 from grader.classroom.review.markup import Part, Pictures, cleaned, from_markdown, notebook_parts
 from grader.files import decode
-from grader.reports.html import render
+from grader.reports.html import environment
+from grader.sandbox.readers import confine_this_process
 
 MAX_PAGES = 40
 PAGE_PIXELS = 1400
@@ -56,10 +57,8 @@ def parts_of_file(data: bytes, suffix: str, pictures: Pictures) -> list[Part]:
 
 
 if __name__ == "__main__":
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    template = environment().get_template("review/file.html")
+    confine_this_process(MEMORY_BYTES)
     addresses = json.loads(sys.stdin.buffer.readline())
     parts = parts_of_file(sys.stdin.buffer.read(), sys.argv[1], addresses)
-    sys.stdout.buffer.write(render("review/file.html", parts=parts).encode(errors="replace"))
+    sys.stdout.buffer.write(template.render(parts=parts).encode(errors="replace"))

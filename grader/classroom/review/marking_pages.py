@@ -14,11 +14,11 @@ from grader.classroom.pages.students import MAX_NUMBERED_LINES, parts_of
 from grader.classroom.review.access import FILE_POLICY
 from grader.classroom.review.attachments import PICTURE_TYPES, pictures_of, shown
 from grader.classroom.review.marking import Marking, Share
+from grader.classroom.review.markup import is_set_up_cell
 from grader.classroom.review.state import key_of
 from grader.classroom.review.visit import Visit, current_visit
 from grader.classroom.written import Attachment, Written
 from grader.errors import GraderError
-from grader.notebooks import SET_UP_CALL
 from grader.reports.wording import exact, points
 from grader.results import MarkState
 from grader.submission.members import suffix_of
@@ -95,7 +95,7 @@ def answer(name: str) -> str | Response:
         entry=marking.now.entries[id],
         written=raw.written,
         pictures=pictures_of(raw.written, view.visit.url("files", key_of(id))),
-        parts=[part for part in parts_of(sources) if SET_UP_CALL not in part.text],
+        parts=[part for part in parts_of(sources) if not is_set_up_cell(part.text)],
         numbered=MAX_NUMBERED_LINES,
         scale={key: points(float(share * maximum)) for key, share in SCALE.items()},
         comment_keys=COMMENT_KEYS,

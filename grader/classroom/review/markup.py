@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from grader.notebooks import SET_UP_CALL, Cell, tidied
+from grader.notebooks import SET_UP_CELL, Cell, tidied
 from grader.submission.answers import with_pictures
 
 MAX_LETTERS = 50_000
@@ -29,6 +29,9 @@ PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 BRACKETED = re.compile(r"\\\((.{1,500}?)\\\)|\\\[(.{1,2000}?)\\\]", re.DOTALL)
 DEFINITION = re.compile(r"\\((re)?new(command|environment)|def)")
 COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+SET_UP_PIECES = re.split(r"\{\{.*?\}\}", SET_UP_CELL.read_text("utf-8").strip())
+SET_UP_CODE = re.compile(r'[^"\\\n]{0,500}'.join(map(re.escape, SET_UP_PIECES)))
+"""With any text in the strings that a kit fills in."""
 TEXT_TAGS = """
     a b blockquote br caption code del div em h1 h2 h3 h4 h5 h6 hr i img li ol p pre s span strong
     sub sup table tbody td tfoot th thead tr u ul
@@ -127,6 +130,11 @@ class Part(NamedTuple):
     content: Markup | str
 
 
+def is_set_up_cell(code: str) -> bool:
+    """Only as a kit has it, or else a student could hide code from markers in it."""
+    return bool(SET_UP_CODE.fullmatch(code.strip()))
+
+
 def notebook_parts(text: str, pictures: Pictures) -> list[Part]:
     """Its cells and their saved outputs. Raises `msgspec.DecodeError` for no notebook."""
     parts = []
@@ -135,7 +143,7 @@ def notebook_parts(text: str, pictures: Pictures) -> list[Part]:
         if stored.cell_type == "markdown":
             cell = Cell(0, "markdown", source, {}, stored.attachments, is_solution=False)
             parts.append(Part("text", from_markdown(with_pictures(cell), pictures)))
-        elif source and SET_UP_CALL not in source:
+        elif source and not is_set_up_cell(source):
             parts.append(Part("code", source[:MAX_LETTERS]))
         parts += [part for output in stored.outputs for part in _output(output)]
     return parts

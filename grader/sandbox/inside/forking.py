@@ -13,7 +13,6 @@ import os
 import pickle
 import signal
 import socket
-import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from os import _exit as exit_now
@@ -33,7 +32,7 @@ def main(control_descriptor: int, service: str, arguments: Sequence[str]) -> Non
     try:
         run = _loaded(service, arguments) if service else functools.partial(_execute, arguments)
         gc.freeze()  # or a worker's collections would copy every page that it shares
-        control.send(pickle.dumps(_interpreter()))
+        control.send(pickle.dumps(Interpreter.current()))
         os.dup2(1, 2)  # the grader reads start-up errors from there; workers must not reach it
         _serve(control, folder, run)
     except ConnectionError:
@@ -42,14 +41,6 @@ def main(control_descriptor: int, service: str, arguments: Sequence[str]) -> Non
         scratch.empty(folder)
         folder.rmdir()
     exit_now(0)
-
-
-def _interpreter() -> Interpreter:
-    prefixes = sorted({sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix})
-    standard = [Path(prefix, "lib") for prefix in prefixes]
-    # Not all of the import path: an editable install puts the course on it.
-    folders = [f for f in sys.path if f.endswith("-packages") or Path(f).parent in standard]
-    return Interpreter(prefixes, folders)
 
 
 def _loaded(module: str, arguments: Sequence[str]) -> Callable[[int], None]:

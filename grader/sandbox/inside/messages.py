@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import json
 import struct
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, NamedTuple
 
 LENGTHS = struct.Struct("<II")
@@ -48,6 +50,14 @@ class Interpreter:
 
     prefixes: list[str]
     library_folders: list[str]
+
+    @classmethod
+    def current(cls) -> Interpreter:
+        prefixes = sorted({sys.prefix, sys.base_prefix, sys.exec_prefix, sys.base_exec_prefix})
+        standard = [Path(prefix, "lib") for prefix in prefixes]
+        # Not all of the import path: an editable install puts the course on it.
+        folders = [f for f in sys.path if f.endswith("-packages") or Path(f).parent in standard]
+        return cls(prefixes, folders)
 
 
 class Fork(NamedTuple):
