@@ -46,7 +46,7 @@ class Effort(NamedTuple):
     steps: int
 
 
-THOROUGH = Effort((1000, 500), 3_000_000)
+THOROUGH = Effort((1500, 500), 3_000_000)
 BRIEF = Effort((1000,), 1_000_000)
 
 
