@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.backends.session import CannotGradeError, MadeEdit
 from grader.judge.runs import Raised
 from grader.judge.scoring import Attempt
-from grader.pipeline.repairing import BRIEF, THOROUGH, Effort, Repair, find_repair
+from grader.pipeline.repairing import BRIEF, LIKELY_ONLY, THOROUGH, Effort, Repair, find_repair
 from grader.pipeline.tasks import TaskRunner
 from grader.results import Location, LocationKind, StaffNotes, Status, TaskResult
 from grader.sandbox.worker import StoppedError
@@ -81,10 +81,12 @@ def _effort(result: TaskResult, attempt: Attempt, stop: Finding | None) -> Effor
         return None
     if attempt.hold_reason():  # the code may be right
         return None
-    if result.mistake not in task.hints:
-        return THOROUGH
-    # A known mistake has its hint. The line is worth a short wait only while it can be mended.
-    return None if task.hidden else BRIEF
+    # A known mistake has its hint, and a crash its line. More is worth a wait only while the
+    # student can still mend it.
+    is_grading = task.hidden is not None
+    if result.mistake in task.hints:
+        return None if is_grading else BRIEF
+    return LIKELY_ONLY if is_grading and stop and stop.kind == "crash" else THOROUGH
 
 
 def _search(

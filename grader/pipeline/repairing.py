@@ -48,6 +48,7 @@ class Effort(NamedTuple):
 
 THOROUGH = Effort((1500, 500), 3_000_000)
 BRIEF = Effort((1000,), 1_000_000)
+LIKELY_ONLY = Effort((300,), 1_000_000)
 
 
 class Repair(NamedTuple):

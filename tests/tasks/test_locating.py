@@ -154,6 +154,15 @@ def test_a_crash_is_at_its_line_and_the_repair_is_marked_too(lab):
     assert (location.kind, location.line, location.marked) == ("crash", 6, (5, 6))
 
 
+def test_after_a_crash_only_a_check_searches_for_two_edits(lab):
+    files = lab.edited(
+        ("return index", "return indez"), ("return len(items)", "return -len(items)")
+    )
+    checked = grader.check(lab.submission(files), course=lab.folders.course)
+    assert marked_code(task(checked, "position").location) == ["return indez", "return -len(items)"]
+    assert marked_code(task(lab.grade(files), "position").location) == ["return indez"]
+
+
 @pytest.mark.parametrize(
     ("body", "loop"),
     [
