@@ -1,10 +1,10 @@
 # The grader for instructors on macOS and Windows. See docs/mac-and-windows.md.
-FROM debian:12-slim
+FROM python:3.14-slim
 
 # For MATLAB labs: --build-arg PACKAGES=octave
 ARG PACKAGES=""
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git libseccomp2 python3-venv $PACKAGES \
+    && apt-get install -y --no-install-recommends git libseccomp2 $PACKAGES \
     && rm -rf /var/lib/apt/lists/*
 
 # What your labs import besides numpy, scipy and matplotlib: --build-arg LIBRARIES="pandas"

@@ -24,8 +24,8 @@ def install(target: str, stamp: Path) -> None:
 
 
 def main(name: str = "", *arguments: str) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("labgrader needs Python 3.11 or newer.")
+    if sys.version_info < (3, 14):  # noqa: UP036
+        sys.exit("labgrader needs Python 3.14 or newer.")
     if name not in COMMANDS:
         sys.exit(__doc__)
     target, command = COMMANDS[name]

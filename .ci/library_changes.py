@@ -20,14 +20,16 @@ RELEASES = {
     "3.9": ("==1.23.*", "==1.9.*", "==1.1.*", "==1.5.*"),
     "3.11": ("==1.26.*", "==1.11.*", "==1.3.*", "==2.1.*"),
     "3.12": ("==2.0.*", "==1.14.*", "==1.5.*", "==2.2.*"),
-    "3.13": ("", "", "", ""),
+    "3.13": ("==2.3.*", "==1.16.*", "==1.7.*", "==2.3.*"),
+    "3.14": ("", "", "", ""),
+    "3.15": ("", "", "", ""),
 }
 MODULES = """
     numpy numpy.linalg numpy.random numpy.fft numpy.polynomial.polynomial scipy scipy.linalg
     scipy.sparse scipy.sparse.linalg scipy.optimize scipy.special scipy.signal scipy.ndimage
     scipy.integrate scipy.interpolate scipy.stats scipy.fft sklearn.linear_model sklearn.metrics
     sklearn.preprocessing pandas collections copy functools itertools math operator statistics time
-    typing
+    typing builtins
 """.split()  # noqa: SIM905
 CLASSES = """
     numpy.ndarray numpy.matrix scipy.sparse.csr_matrix scipy.sparse.csr_array pandas.DataFrame
@@ -78,7 +80,7 @@ def main():
         names[label] = varying([set(version) for version in versions])
         for name in set().union(*versions):
             known = [set(each[name]) for each in versions if each.get(name) is not None]
-            if known and not label.startswith(("typing", "scipy.stats")):
+            if known and not label.startswith(("typing", "builtins", "scipy.stats")):
                 parameters.setdefault(name, set()).update(varying(known) - {"self"})
     tables = {
         title: {key: " ".join(sorted(words)) for key, words in sorted(table.items()) if words}

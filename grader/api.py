@@ -110,7 +110,7 @@ def batch(
     unconfined: bool = False,
     jobs: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-) -> "ClassResults":
+) -> ClassResults:
     """Grades a class and writes its reports into `out`, reusing what still holds there.
 
     Returns a sequence of the staff's records, each read from `out` when it is asked for.
@@ -139,7 +139,7 @@ def batch(
     )
 
 
-def term(folders: Sequence[Location], out: Location, *, policy: Location | None = None) -> "Term":
+def term(folders: Sequence[Location], out: Location, *, policy: Location | None = None) -> Term:
     """Totals the grades of several output folders, and writes them to the CSV file `out`."""
     from grader.classroom.term.table import total_term
 

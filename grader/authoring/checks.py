@@ -125,7 +125,7 @@ def _is_importable(name: str, source: LabSource) -> bool:
         return is_python_name(name, source) and (
             "." not in name or bool(pkgutil.resolve_name(name))
         )
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         return False
 
 

@@ -113,7 +113,7 @@ def _looks_generated(path: Path, language: str, interface: Interface) -> bool:
             text in interface.given.get(path.name, ())
             or LANGUAGES[language].stub(path, interface, ()) == text
         )
-    except (SyntaxError, ValueError, StopIteration, GraderError):
+    except SyntaxError, ValueError, StopIteration, GraderError:
         return False
 
 

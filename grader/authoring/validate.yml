@@ -13,7 +13,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.14"
       - name: Install Octave, if a lab takes MATLAB
         run: |
           if [ -d reference/matlab ]; then

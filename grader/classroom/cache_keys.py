@@ -30,7 +30,7 @@ class Key(Struct, frozen=True, array_like=True, gc=False):
         for part in ("lab", "grader", "environment"):
             force_setattr(self, part, sys.intern(getattr(self, part)))
 
-    def changes_since(self, earlier: "Key") -> list[str]:
+    def changes_since(self, earlier: Key) -> list[str]:
         """The names of the parts that differ. An earlier release may have kept a shorter digest."""
         parts = self.__struct_fields__
         return [

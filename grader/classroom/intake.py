@@ -38,7 +38,7 @@ class Intake(Struct, frozen=True):
     entries: list[Entry]
     gradebook: Gradebook | None
 
-    def without_files(self) -> "Intake":
+    def without_files(self) -> Intake:
         entries = [
             replace(entry, items=[Item(item.name, item.is_folder, None) for item in entry.items])
             for entry in self.entries

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from msgspec import DecodeError, Struct, field, msgpack
 from msgspec.structs import replace
@@ -25,8 +25,6 @@ from grader.classroom.written import NOTHING_WRITTEN, Written
 from grader.errors import GraderError
 from grader.results import Hold, Result
 from grader.submission.sources import Submission
-
-Value = TypeVar("Value")
 
 FORMAT = 2
 TABLES = ("runs", "provenances", "raw_results", "published", "scores", "replaceable_cells")
@@ -107,10 +105,10 @@ class Score(Struct, frozen=True):
     max_score: float
 
 
-class Table(Generic[Value]):
+class Table[Value]:
     """Values by a student's id. One that cannot be read counts as absent, and is made again."""
 
-    def __init__(self, store: "Store", name: str, kind: type[Value]) -> None:
+    def __init__(self, store: Store, name: str, kind: type[Value]) -> None:
         self._store, self._name = store, name
         self._decoder = msgpack.Decoder(kind, dec_hook=_decoded)
 
@@ -176,10 +174,11 @@ class Store:
             self._database = sqlite3.connect(address, timeout=0, uri=True)
         return self
 
-    def copy_in_memory(self) -> "Store":
+    def copy_in_memory(self) -> Store:
         """One that holds no lock, and that several threads may use."""
         copy = Store(self.path.parent)
-        copy._database = sqlite3.connect(":memory:", check_same_thread=False)
+        # Threads that shared a cached statement would get each other's rows.
+        copy._database = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
         with self._open() as database:
             # Reading first takes the lock or raises, where a backup would wait for ever.
             database.execute("BEGIN")

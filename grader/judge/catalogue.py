@@ -32,7 +32,7 @@ class MistakeResult(NamedTuple):
 
     value: Any
     parts: list[tuple[Array, Array]] | None
-    family: Sequence["MistakeResult"] = ()
+    family: Sequence[MistakeResult] = ()
 
 
 def family_results(value: Any) -> list[Any]:
@@ -178,7 +178,7 @@ def _same_structure(found: Any, known: Any) -> bool:
     """For a mistake that does not return the right number of numeric parts."""
     if isinstance(known, tuple):
         is_same_length = isinstance(found, list | tuple) and len(found) == len(known)
-        return is_same_length and all(map(_same_structure, found, known))
+        return is_same_length and all(map(_same_structure, found, known, strict=True))
     wanted, numbers = as_numbers(known), as_numbers(found)
     if wanted is None or numbers is None:
         return found is None and known is None

@@ -65,7 +65,7 @@ def _with_difference(
     plot: Plot, yours: Sequence[Series | Image], expected: Sequence[Series | Image]
 ) -> Plot:
     """On axes of its own it shows what is too small, or too large, for the picture itself."""
-    differences = [each for each in map(_difference, yours, expected) if each]
+    differences = [each for each in map(_difference, yours, expected, strict=False) if each]
     heights = [np.ravel(each.y) for each in differences if isinstance(each, Series)]
     return replace(
         plot,

@@ -26,7 +26,7 @@ class Detail(NamedTuple):
     levels: float = math.inf
     """If finite, long arrays and lists are shortened, and so is what nests deeper than this."""
 
-    def inner(self) -> "Detail":
+    def inner(self) -> Detail:
         return self._replace(levels=self.levels - 1)
 
 

@@ -68,7 +68,7 @@ def _about_the_first_wrong_place(
         part = _part_at(verdict, path, count)
         try:
             return part is not None and bool(distortion.explains(part))
-        except (ValueError, LookupError, TypeError, ArithmeticError):
+        except ValueError, LookupError, TypeError, ArithmeticError:
             return False
 
     def is_none(verdict: Verdict) -> bool:

@@ -87,7 +87,7 @@ class Attempt(Struct):
         firsts = (phase.run.results[phase.run.stopped_at or 0] for phase in self.phases)
         return any(isinstance(first, Raised) and first.status == status for first in firsts)
 
-    def gives_the_same_as(self, other: "Attempt") -> bool:
+    def gives_the_same_as(self, other: Attempt) -> bool:
         return _fingerprint(self.phases[0]) == _fingerprint(other.phases[0])
 
     def largest_error(self) -> float:

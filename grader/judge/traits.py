@@ -63,7 +63,7 @@ def shared_trait(
 def _separates(name: str, trait: Trait, cases: Sequence[tuple[dict[str, Any], bool]]) -> bool:
     try:
         return all(bool(trait.holds(arguments[name])) == fails for arguments, fails in cases)
-    except (TypeError, ValueError, LookupError, AttributeError):  # another kind of argument
+    except TypeError, ValueError, LookupError, AttributeError:  # another kind of argument
         return False
 
 

@@ -29,7 +29,7 @@ class Tolerance(Struct, frozen=True, kw_only=True):
             raise AuthorError("give a Tolerance single finite numbers that are not negative")
 
     @classmethod
-    def for_condition(cls, condition: float, *, absolute: float = 0.0) -> "Tolerance":
+    def for_condition(cls, condition: float, *, absolute: float = 0.0) -> Tolerance:
         """Room for any backward-stable solve of a linear system with this condition number."""
         if not condition <= MAX_CONDITION:
             raise AuthorError(

@@ -58,12 +58,12 @@ class Course(Struct, frozen=True):
     root: Path
 
     @classmethod
-    def bundled(cls) -> "Course":
+    def bundled(cls) -> Course:
         """Inside the package when installed from a wheel, and beside it in a checkout."""
         return cls(PACKAGE if (PACKAGE / "fixtures").is_dir() else PACKAGE.parent)
 
     @classmethod
-    def find(cls, folder: Path | None = None, *, graded: Path | None = None) -> "Course":
+    def find(cls, folder: Path | None = None, *, graded: Path | None = None) -> Course:
         """The named course, else the current folder if it is one, else the bundled course.
 
         A course's code runs unconfined and sets the grade. So one that holds the `graded` path,
@@ -85,7 +85,7 @@ class Course(Struct, frozen=True):
         return here
 
     @classmethod
-    def for_check(cls, path: Path, folder: Path | None = None) -> "Course":
+    def for_check(cls, path: Path, folder: Path | None = None) -> Course:
         """As `find`, but a solution that lies in a kit is checked by that kit, from anywhere."""
         place = path.resolve()
         around = (cls(each) for each in (place, *place.parents) if cls(each).lab_names())

@@ -72,7 +72,7 @@ class Calls:
         """The result has `parts` members. `data` has the files for the working folder, by name."""
         self.arguments, self.parts, self.data = frozen_arguments, parts, data
 
-    def only(self, positions: Iterable[int]) -> "Calls":
+    def only(self, positions: Iterable[int]) -> Calls:
         return Calls([self.arguments[each] for each in positions], self.parts, self.data)
 
     @cached_property

@@ -16,7 +16,7 @@ from concurrent.futures import (
 )
 from itertools import islice
 from multiprocessing.util import Finalize
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 if sys.platform == "linux":
     from grader.sandbox.inside.lockdown import die_with_parent
@@ -26,10 +26,6 @@ class Closable(Protocol):
     def close(self) -> None: ...
 
 
-Resource = TypeVar("Resource", bound=Closable)
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
 CHUNKS_PER_JOB = 4
 """Handed out at one time. With no limit, answers would pile up while the caller is busy."""
 
@@ -38,10 +34,10 @@ _own = threading.local()
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def parallel_map(
+def parallel_map[Resource: Closable, Item, Answer](
     work: Callable[[Resource, Item], Answer], items: Sequence[Item], resources: Sequence[Resource]
 ) -> list[Answer]:
     """The answers of `as_finished`, in the items' order."""
@@ -49,9 +45,9 @@ def parallel_map(
     return [answers[index] for index in range(len(items))]
 
 
-def as_finished(
+def as_finished[Resource: Closable, Item, Answer](
     work: Callable[[Resource, Item], Answer], items: Sequence[Item], resources: Sequence[Resource]
-) -> Generator[tuple[int, Answer], None, None]:
+) -> Generator[tuple[int, Answer]]:
     """Each item's index and answer, from one process for each resource, which is then closed.
 
     Only the answers are pickled: the processes are forked, and inherit the rest.

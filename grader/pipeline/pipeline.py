@@ -33,7 +33,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 class Pipeline:
     """Grades one submission after another."""
 
-    def __init__(self, settings: Settings, labs: "dict[str, LoadedLab] | None" = None) -> None:
+    def __init__(self, settings: Settings, labs: dict[str, LoadedLab] | None = None) -> None:
         """Several pipelines may share their `labs`."""
         self.settings = settings
         self.labs = {} if labs is None else labs
@@ -50,7 +50,7 @@ class Pipeline:
         submission: Submission,
         *,
         only: Collection[str] = (),
-        earlier: "EarlierRuns | None" = None,
+        earlier: EarlierRuns | None = None,
     ) -> Result:
         """Grades a submission, or `only` some of its tasks, and returns the unredacted result."""
         if not self.labs:
@@ -61,7 +61,7 @@ class Pipeline:
         lab = self.lab_for([submission])
         return grade_submission(submission, lab, self.sandbox, only=only, earlier=earlier)
 
-    def lab_for(self, submissions: Iterable[Submission] = ()) -> "LoadedLab":
+    def lab_for(self, submissions: Iterable[Submission] = ()) -> LoadedLab:
         """The lab of the settings, or else the one that these submissions seem to solve."""
         from grader.lab.loaded import LoadedLab, likeliest_lab  # as in `grade`
 

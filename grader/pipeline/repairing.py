@@ -116,7 +116,7 @@ class _Search:
         return found
 
     def _first_repair(
-        self, after: list[int], edits: Sequence[int], case: int, steps: int, notes: "_Notes"
+        self, after: list[int], edits: Sequence[int], case: int, steps: int, notes: _Notes
     ) -> list[int] | None:
         for edit, stages in self._helping(after, edits, case, notes.before[case], steps):
             if min(stages) is Stage.PASSED:

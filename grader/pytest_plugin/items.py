@@ -88,7 +88,7 @@ class SubmissionPlugin:
         except (GraderError, OSError) as error:
             raise pytest.UsageError(str(error)) from None
 
-    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.result:
             terminalreporter.section("labgrader")
             terminalreporter.write_line(click.unstyle(summary(self.result)))

@@ -6,7 +6,6 @@ import shutil
 import signal
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -14,7 +13,6 @@ from grader.sandbox.inside import messages
 from grader.sandbox.process import Process, has_exited
 from grader.sandbox.watchdog import Stop, StopCause, Watch, Watchdog
 
-Reply = TypeVar("Reply")
 # What reading and thawing a forged or cut message can raise.
 GARBLED = (ValueError, TypeError, LookupError, OverflowError, RecursionError, msgspec.MsgspecError)
 
@@ -51,7 +49,7 @@ class Worker:
         try:
             with self._watchdog.watching(watch):
                 yield
-        except (EOFError, OSError):
+        except EOFError, OSError:
             stop = watch.stop or self._ending()
         except GARBLED:
             stop = Stop(StopCause.GARBLED, "it wrote into the grader's channel to the worker")
@@ -77,11 +75,11 @@ class Worker:
     def send(self, request: object, body: bytes = b"") -> None:
         messages.send(self.process.requests, pickle.dumps(request, protocol=4), body)
 
-    def receive(self, kind: type[Reply]) -> tuple[Reply, bytes]:
+    def receive[Reply](self, kind: type[Reply]) -> tuple[Reply, bytes]:
         self._last_head, body = messages.receive(self.process.replies)
         return msgspec.json.decode(self._last_head, type=kind), body
 
-    def ask(self, kind: type[Reply], seconds: float, request: object) -> Reply:
+    def ask[Reply](self, kind: type[Reply], seconds: float, request: object) -> Reply:
         with self.limited(seconds):
             self.send(request)
             return self.receive(kind)[0]

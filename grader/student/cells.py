@@ -103,7 +103,7 @@ def _kernel_for(function: str) -> Kernel:
     raise GraderError(f"grader.{function}() is for a notebook's cell, and no kernel is running")
 
 
-def _offer_as_modules(kernel: Kernel, lab: "LoadedLab") -> None:
+def _offer_as_modules(kernel: Kernel, lab: LoadedLab) -> None:
     """Given files import the tasks from the template's modules, whose place the notebook takes."""
     for name in lab.interfaces["python"].files.values() if "python" in lab.interfaces else ():
         if name.endswith(".py") and not (kernel.folder() / name).exists():

@@ -35,7 +35,7 @@ class Checker:
         self.pipeline.close()
 
 
-def task_named(name: str, lab: "LoadedLab") -> "LoadedTask":
+def task_named(name: str, lab: LoadedLab) -> LoadedTask:
     tasks = {task.name: task for task in lab.tasks}
     if name not in tasks:
         raise GraderError(f"{lab.name} has no task {name!r}: its tasks are {', '.join(tasks)}")

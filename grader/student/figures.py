@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def check_and_draw(
-    folder: Path, figures: Iterable[tuple[str, Sequence[str], Callable[["Figure"], object]]]
+    folder: Path, figures: Iterable[tuple[str, Sequence[str], Callable[[Figure], object]]]
 ) -> None:
     """Each figure is its title, the tasks that it calls, and a function that draws it."""
     kernel = running_kernel()

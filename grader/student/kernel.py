@@ -34,7 +34,7 @@ NOTEBOOK = "notebook.ipynb"
 """What reports call the kernel's code. Its cells have the numbers that they ran under."""
 
 
-def running_kernel() -> "Kernel | None":
+def running_kernel() -> Kernel | None:
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
     return _kernel_of(shell) if shell else None

@@ -33,9 +33,7 @@ class Verdict(NamedTuple):
     """False for the verdict on the edited task alone, which that on all tasks then follows."""
 
 
-def verdicts_on_save(
-    path: Path, **options: Any
-) -> Generator[Verdict | GraderError | OSError, None, None]:
+def verdicts_on_save(path: Path, **options: Any) -> Generator[Verdict | GraderError | OSError]:
     """Takes the options of `check`. Errors are verdicts too, since the next save may mend them."""
     if not path.exists():
         raise GraderError(f"{path} does not exist")
@@ -54,7 +52,7 @@ def verdicts_on_save(
                 yield error
 
 
-def _goes_first(before: Submission, now: Submission, lab: "LoadedLab") -> str | None:
+def _goes_first(before: Submission, now: Submission, lab: LoadedLab) -> str | None:
     """The one function that was edited, if a slower task may call it and have to run again."""
     changed = {name for name, _ in _functions(now) - _functions(before)}
     for task in lab.tasks:

@@ -31,12 +31,13 @@ from grader.submission.members import (
 
 MAX_SECONDS = 8
 UNPACKER = Path(__file__).with_name("unpacker.py")
-UNPACKER_MARKS = (b"7z\xbc\xaf", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")  # 7z, gzip, bzip2, xz
+UNPACKER_MARKS = (b"7z\xbc\xaf", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+"""How 7z, gzip, bzip2, xz and Zstandard files begin."""
 NAME_ENCODINGS = ("utf-8", "cp852")
 """Of names that declare none: macOS and Linux write UTF-8, and Windows its OEM code page."""
 
 # From the zip specification, APPNOTE.TXT.
-STORED, DEFLATE, DEFLATE64, BZIP2, LZMA = 0, 8, 9, 12, 14
+STORED, DEFLATE, DEFLATE64, BZIP2, LZMA, ZSTANDARD = 0, 8, 9, 12, 14, 93
 ENCRYPTED_FLAG, UTF8_FLAG = 0x1, 0x800
 UNICODE_PATH_FIELD = b"\x75\x70"
 
@@ -142,7 +143,7 @@ def _open_entry(archive: ZipFile, info: ZipInfo) -> IO[bytes]:
         return archive.open(info)
     if info.compress_type not in INFLATERS:
         raise GraderError("it is packed by an unusual method, so use a plain zip")
-    # zipfile lacks Deflate64, and inflates bzip2 and LZMA with no bound on memory.
+    # zipfile lacks Deflate64, and inflates the others with no bound on memory.
     # So it is asked for the packed bytes, as if they were stored and had no checksum.
     packed = copy.copy(info)
     packed.compress_type, packed.file_size = STORED, info.compress_size
@@ -183,7 +184,20 @@ def _inflate_lzma(source: bytes, size: int) -> bytes:
     return lzma.LZMADecompressor(lzma.FORMAT_ALONE).decompress(file, size)
 
 
-INFLATERS = {DEFLATE64: _inflate_deflate64, BZIP2: _inflate_bzip2, LZMA: _inflate_lzma}
+def _inflate_zstandard(source: bytes, size: int) -> bytes:
+    try:
+        from compression import zstd
+    except ImportError:
+        raise GraderError("this Python was built without Zstandard, so use a plain zip") from None
+    return zstd.ZstdDecompressor().decompress(source, size)
+
+
+INFLATERS = {
+    DEFLATE64: _inflate_deflate64,
+    BZIP2: _inflate_bzip2,
+    LZMA: _inflate_lzma,
+    ZSTANDARD: _inflate_zstandard,
+}
 
 
 DOCUMENT = "matlab/document.xml"

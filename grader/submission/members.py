@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 MB = 1 << 20
-ARCHIVES = (".zip", ".7z", ".tar", ".tgz", ".tbz2", ".txz", ".gz", ".bz2", ".xz")
+ARCHIVES = (".zip", ".7z", ".tar", ".tgz", ".tbz2", ".txz", ".gz", ".bz2", ".xz", ".zst")
 MAX_ARCHIVE_BYTES = 300 * MB
 MAX_BYTES = {
     **dict.fromkeys((".py", ".m"), 1 * MB),

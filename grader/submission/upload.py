@@ -33,7 +33,7 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_FOLDER_DEPTH = 100
 TOO_MANY = f"it has more than {MAX_ENTRIES:,} files"
 
-UNREAD_FORMATS = (".rar", ".zst")
+UNREAD_FORMATS = (".rar",)
 DOCUMENTS = {
     *("", ".txt", ".md", ".qmd", ".rmd", ".tex", ".rtf"),
     *(".html", ".htm", ".json", ".pyw", ".bak"),

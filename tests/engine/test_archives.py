@@ -80,7 +80,7 @@ def zipped_in(encoding, files, extra=b""):
 
     class Entry(zipfile.ZipInfo):
         def _encodeFilenameFlags(self):
-            return self.filename.encode(encoding), self.flag_bits
+            return self.filename.encode(encoding), self.flag_bits & ~archives.UTF8_FLAG
 
     entries = {Entry(name): content for name, content in files.items()}
     for entry in entries:
@@ -112,6 +112,8 @@ FORMATS = {
     "a.tar (1).gz": tarred,
     "a.tar.bz2": lambda files: tarred(files, "bz2"),
     "a.tar.xz": lambda files: tarred(files, "xz"),
+    "a.tar.zst": lambda files: tarred(files, "zst"),
+    "zstandard.zip": lambda files: zipped_by(archives.ZSTANDARD, files),
     "a.7z": seven_zipped,
     "renamed 7z.zip": seven_zipped,
     "deflate64.zip": lambda files: zipped_by(archives.DEFLATE64, files),
@@ -163,6 +165,8 @@ REFUSED = {
     "link.zip": (lambda: zipped_by(0, ONE, external_attr=stat.S_IFLNK << 16), "it is a link"),
     "bzip2 lies.zip": (lambda: zipped_by(archives.BZIP2, ONE, file_size=9), "damaged"),
     "lzma lies.zip": (lambda: zipped_by(archives.LZMA, ONE, file_size=9), "damaged"),
+    "zstandard lies.zip": (lambda: zipped_by(archives.ZSTANDARD, ONE, file_size=9), "damaged"),
+    "cut.tar.zst": (lambda: tarred(ONE, "zst")[:-40], "damaged"),
     "deflate64 lies.zip": (lambda: zipped_by(archives.DEFLATE64, ONE, file_size=9), "damaged"),
     "renamed rar.zip": (lambda: b"Rar!\x1a\x07\x01\x00", "RAR archives are not read"),
     "cut.mlx": (lambda: live_script("a = 1")[:-40], "damaged"),
@@ -181,9 +185,11 @@ def test_a_bad_archive_is_held_with_its_cause(grade, name):
 
 
 @linux_only
-def test_a_huge_header_meets_the_memory_limit(grade):
+def test_a_huge_header_meets_the_memory_limit():
     header = tar_header("a", type=tarfile.XHDTYPE, size=4000 * MB)
-    assert "too much memory" in grade({"a.tgz": gzip.compress(header)}).reason
+    file = io.BytesIO(gzip.compress(header) + gzip.compress(bytes(10 * MB)) * 400)
+    with pytest.raises(GraderError, match="too much memory"):
+        list(archives.members_of(file, archives.Allowance(seconds=300)))
 
 
 @linux_only

@@ -89,7 +89,7 @@ def test_a_stored_result_of_format_1_opens_whole():
         if isinstance(stored, dict):
             return all(is_kept(value, read[key]) for key, value in stored.items())
         if isinstance(stored, list):
-            return len(stored) == len(read) and all(map(is_kept, stored, read))
+            return len(stored) == len(read) and all(map(is_kept, stored, read, strict=True))
         return stored == read
 
     assert is_kept(json.loads(path.read_bytes()), json.loads(to_json(read_result(path))))

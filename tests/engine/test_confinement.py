@@ -84,7 +84,8 @@ def test_other_files_are_out_of_reach(is_guarded, tmp_path, action):
     "action",
     [
         "os.kill(pid, 0)",
-        "os.close(os.pidfd_open(pid))",
+        # pidfd_open, which `os` lacks in some builds.
+        "if ctypes.CDLL(None).syscall(434, pid, 0) < 0: raise OSError",
         "open(f'/proc/{pid}/environ').read()",
         "open(f'/proc/{pid}/cmdline').read()",
         "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
@@ -93,7 +94,7 @@ def test_other_files_are_out_of_reach(is_guarded, tmp_path, action):
     ],
 )
 def test_other_processes_are_out_of_reach(is_guarded, victim, action):
-    assert is_guarded(f"import fcntl, os, resource; pid = {victim}\n{action}")
+    assert is_guarded(f"import ctypes, fcntl, os, resource; pid = {victim}\n{action}")
 
 
 @pytest.mark.parametrize("kind", ["SOCK_STREAM", "SOCK_DGRAM"])

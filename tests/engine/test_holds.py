@@ -1,5 +1,6 @@
 """Work is held when the cause of its failure may be ours, and only then."""
 
+import re
 import sys
 import textwrap
 import time
@@ -37,6 +38,10 @@ OLD_HABITS = {
     "np.trapz(x_train[:, 0])": (np, "2.4"),
     "from numpy import product": (np, "2.0"),
     "np.mat(x_train)": (np, "2.0"),
+    "np.row_stack([x_train])": (np, "2.5"),
+    "sorted(np.linalg.eigvals(np.eye(2)).tolist())": (np, "2.5"),
+    "total = np.zeros(2); total += np.linalg.eig(np.eye(2))[0]": (np, "2.5"),
+    "np.floor(np.linalg.eigvals(np.eye(2)))": (np, "2.5"),
     "from scipy.linalg import pinv2": (scipy, "1.9"),
     "import scipy.linalg; scipy.linalg.pinv2(x_train)": (scipy, "1.9"),
     "import scipy.linalg; scipy.linalg.solve([[2]], [1], sym_pos=True)": (scipy, "1.11"),
@@ -63,6 +68,10 @@ def test_code_that_an_earlier_library_ran_is_held(grade, habit):
         ("try: pass\nexcept KeyError, IndexError: pass", (3, 14)),
         ("from itertools import batched", (3, 12)),
         ("import math; math.sumprod([1], [2])", (3, 12)),
+        ("[*row for row in [[1], [2]]]", (3, 15)),
+        ("frozendict(a=1)", (3, 15)),
+        ("import math; math.fmax(1, 2)", (3, 15)),
+        ("import math.integer", (3, 15)),
     ],
 )
 def test_code_for_a_newer_python_is_held(grade, code, release):
@@ -73,6 +82,17 @@ def test_code_for_a_newer_python_is_held(grade, code, release):
         assert (result.outcome, result.score) == ("needs_review", None)
         assert result.hold in ("python_version", "library_version")
         assert "--python" in result.reason
+
+
+def test_a_crash_on_complex_numbers_of_the_students_own_costs_its_task(grade):
+    assert_costs_the_last_task(grade(starting_with(LAST, "sorted([1j, 2j])")))
+
+
+@pytest.mark.parametrize("files", [{"a.py": RIGHT}, SIX_FILES], ids=["one file", "six files"])
+def test_lazy_imports_work_on_every_python(grade, files):
+    lazy = {name: re.sub("(?m)^(?=import |from )", "lazy ", text) for name, text in files.items()}
+    assert lazy != files
+    assert grade(lazy).score == 6
 
 
 USES_ABSENT_LIBRARY = {

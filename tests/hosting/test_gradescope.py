@@ -55,8 +55,10 @@ def bundle(course, tmp_path_factory):
 class Image:
     def __init__(self, root):
         self.root, self.home = root, root / "autograder"
-        # uv cannot download a Python everywhere. The system's comes first: any user can read it.
-        path = os.pathsep.join([os.defpath, os.environ["PATH"], f"{sys.base_prefix}/bin"])
+        # uv cannot download a Python everywhere. Any user must be able to read the one it takes, so
+        # the system's comes first, and then ours, without links through a home folder.
+        ours = Path(sys.base_prefix, "bin").resolve()
+        path = os.pathsep.join([os.defpath, str(ours), os.environ["PATH"]])
         self.env = os.environ | {
             "LABGRADER_ROOT": str(root),
             "UV_PYTHON_PREFERENCE": "only-system",

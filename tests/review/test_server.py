@@ -3,6 +3,7 @@
 import http.client
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode, urlsplit
 
 import psutil
@@ -12,6 +13,7 @@ from helpers import RIGHT, linux_only, run_grader, write
 from reviews import Server, eventually, grade
 
 from grader.classroom.review.state import key_of
+from grader.classroom.store import Store
 
 pytestmark = linux_only
 
@@ -196,6 +198,13 @@ def test_a_waiver_lapses_with_new_code_but_stays_with_the_attempt_that_had_it(fo
     write(folder, {"out/adjustments.yaml": "attempts: best"})
     grade(folder)
     assert grades(folder / "out")[EWA] == "6/6"
+
+
+def test_threads_that_share_the_store_each_get_the_student_that_they_asked_for(folder):
+    with Store(folder / "out") as stored, stored.copy_in_memory() as shared:
+        ids = [ALA, JAN, EWA] * 2000
+        with ThreadPoolExecutor(8) as pool:
+            assert list(pool.map(lambda id: shared.raw_result(id).result.submission, ids)) == ids
 
 
 def test_synchronised_copies_write_only_their_own_marks(folder, tmp_path_factory):

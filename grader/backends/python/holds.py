@@ -48,6 +48,7 @@ class Surroundings(NamedTuple):
     own_modules: Collection[str]
     other_files: Collection[str]
     """Handed in, but not given to the code."""
+    code: str
 
 
 def hold_reason_for(error: Error, statement: str, around: Surroundings) -> HoldReason | None:
@@ -80,7 +81,7 @@ def _other_version(around: Surroundings) -> HoldReason:
 
 
 def _depends_on_version(message: str, around: Surroundings) -> bool:
-    if was_accepted_before(message, around.versions["numpy"]):
+    if was_accepted_before(message, around.versions["numpy"], around.code):
         return True
     if found := MISSING_NAME.search(message):
         owner = found["module"] or found["source"] or found["type"]
@@ -89,7 +90,8 @@ def _depends_on_version(message: str, around: Surroundings) -> bool:
         return found[2] in _library_changes()["keywords"].get(found[1], "").split()
     if found := re.match(r"NameError: name '(\w+)'", message):
         starred = [name.removesuffix(".*") for name in around.imported if name.endswith(".*")]
-        return any(_varies(owner.replace("pylab", "numpy"), found[1]) for owner in starred)
+        owners = ["builtins", *(owner.replace("pylab", "numpy") for owner in starred)]
+        return any(_varies(owner, found[1]) for owner in owners)
     return bool(SAYS_REMOVED.search(message))
 
 

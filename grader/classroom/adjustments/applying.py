@@ -25,7 +25,7 @@ AWAITS_REVIEW = "the points for the written questions are still to be given"
 class StudentAdjustments(Struct, frozen=True, kw_only=True):
     """All but the code that one student's grade and report depend on."""
 
-    earlier: tuple["EarlierAttempt", ...] = ()
+    earlier: tuple[EarlierAttempt, ...] = ()
     """Only where the best attempt counts."""
     name: str
     section: StudentSection

@@ -103,5 +103,5 @@ def _penalty(text: str) -> Penalty:
 def _zone(text: str) -> tzinfo:
     try:
         return ZoneInfo(text)
-    except (KeyError, ValueError, OSError, ImportError, TypeError):
+    except KeyError, ValueError, OSError, ImportError, TypeError:
         raise ValueError("a zone's name, as Europe/Warsaw or UTC") from None

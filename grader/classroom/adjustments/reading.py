@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -17,8 +16,6 @@ from grader.classroom.adjustments.yaml_tree import Node, read_tree
 from grader.classroom.platforms.entries import Entry, Names
 from grader.classroom.platforms.sheets import number
 from grader.reports.wording import exact, points
-
-Value = TypeVar("Value")
 
 FORMAT = 1
 UPHOLDABLE = ("zero_rule", "timeout", "draft", "unmatched", "platform")
@@ -173,7 +170,7 @@ def _with_current_names(node: Node, tasks: Collection[str], renamed: Mapping[str
     return replace(node, value=nodes)
 
 
-def _named(
+def _named[Value](
     node: Node, key: str, names: Collection[str] | None, read: Callable[[str], Value]
 ) -> dict[str, Value]:
     """The `name: value` lines under a key."""

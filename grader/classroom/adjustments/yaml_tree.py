@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from unicodedata import normalize
 
 import yaml
@@ -12,7 +12,6 @@ from msgspec import Struct
 from grader.classroom.platforms.sheets import read_text
 from grader.errors import GraderError
 
-Value = TypeVar("Value")
 MAX_DEPTH = 4
 SETTING = re.compile(r"(?:^|(?<=\r))[ \t]*[^#\s]", re.MULTILINE)
 
@@ -21,12 +20,12 @@ class Node(Struct, frozen=True):
     path: Path
     line: int
     key: str
-    value: "str | dict[str, Node]"
+    value: str | dict[str, Node]
 
     def error(self, problem: str) -> GraderError:
         return GraderError(f"{self.path}, line {self.line}: {problem}")
 
-    def merged(self, other: "Node") -> "Node":
+    def merged(self, other: Node) -> Node:
         """With the same setting, or the same section, of another file."""
         if not self.value or not other.value or self.value == other.value:
             return self if self.value else other
@@ -39,7 +38,7 @@ class Node(Struct, frozen=True):
             nodes[key] = nodes[key].merged(node) if key in nodes else node
         return Node(self.path, self.line, self.key, nodes)
 
-    def section(self, keys: Collection[str] | None = None) -> dict[str, "Node"]:
+    def section(self, keys: Collection[str] | None = None) -> dict[str, Node]:
         """What stands under it, which must be among `keys`."""
         if isinstance(self.value, str):
             if self.value:
@@ -56,7 +55,7 @@ class Node(Struct, frozen=True):
                 )
         return self.value
 
-    def get(self, key: str, read: Callable[[str], Value]) -> Value | None:
+    def get[Value](self, key: str, read: Callable[[str], Value]) -> Value | None:
         """A setting, unless it is absent or empty. `read` raises ValueError with what it takes."""
         node = self.section().get(key)
         if node is None or node.value == "":
@@ -89,7 +88,7 @@ def read_tree(path: Path) -> Node:
             f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}: indent with spaces, "
             "and put quotes around text that has a colon or starts with a sign"
         ) from None
-    except (yaml.YAMLError, UnicodeError, StopIteration):
+    except yaml.YAMLError, UnicodeError, StopIteration:
         raise GraderError(f"{path} is not plain text: save it as UTF-8") from None
     return top
 

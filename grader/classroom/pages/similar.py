@@ -99,7 +99,7 @@ def _functions(submission: Submission, shared: Hashes, given: Collection[str]) -
     functions, offset = [], 0
     for place, lines in parts:
         starts = [n for n, line in enumerate(lines) if line.lstrip().startswith(FUNCTION_STARTS)]
-        for span in map(range, [0, *starts], [*starts, len(lines)]):
+        for span in map(range, [0, *starts], [*starts, len(lines)], strict=True):
             if here := {n for n in span if offset + n in marked}:
                 passages = [
                     Passage(

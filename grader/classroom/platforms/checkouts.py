@@ -42,7 +42,7 @@ def commit_time(checkout: Path) -> datetime | None:
     """None if it cannot be read."""
     try:
         commit = _head_commit(checkout.absolute() / ".git")
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     found = COMMITTER.search(commit.partition(b"\n\n")[0])
     return datetime.fromtimestamp(int(found[1]), UTC) if found else None

@@ -45,7 +45,7 @@ def _inside(path: Path, ours: Collection[Path], files: ExitStack) -> list[Item]:
     """What a folder's only entry holds: it may be the download itself."""
     try:
         return _folder_items(path, ours) if path.is_dir() else _archive_items(path, files)
-    except (GraderError, OSError):
+    except GraderError, OSError:
         return []
 
 

@@ -30,7 +30,7 @@ class Item(NamedTuple):
     path: str = ""
     """Of a folder on disk."""
 
-    def renamed(self, name: str) -> "Item":
+    def renamed(self, name: str) -> Item:
         """A file, under the name that its author gave it."""
         members = self.members
         if members is None or self.is_folder:

@@ -26,7 +26,7 @@ def read_entries(items: Sequence[Item]) -> tuple[list[Entry], list[Item]]:
             _entry(name, record, others.pop(name, None))
             for name, record in _records(others.pop(METADATA)).items()
         ]
-    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, RecursionError):
+    except yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, RecursionError:
         raise GraderError(
             f"the export's {METADATA} is damaged: export the submissions again"
         ) from None

@@ -122,7 +122,7 @@ def read_time(cell: str) -> datetime | None:
         hour = hour % 12 + 12 * (match[8] == "pm")
     try:
         return datetime(int(match[5]), MONTHS[month[:3]], int(day), hour, int(match[7]))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from werkzeug.wrappers import Response
 from grader.classroom.folder import CLASS_PAGE
 from grader.classroom.review import class_pages, marking_pages
 from grader.classroom.review.access import LOOPBACK, Access
-from grader.classroom.review.following import Follower
+from grader.classroom.review.following import POLL_SECONDS, Follower
 from grader.classroom.review.state import Review
 from grader.classroom.review.visit import current_visit
 from grader.errors import GraderError
@@ -50,14 +51,19 @@ def serve(
     address = f"http://{LOOPBACK}:{server.effective_port}"
     stopped = threading.Event()
     following = threading.Thread(target=follower.run_until, args=[stopped], daemon=True)
+    # Not on this thread: Ctrl-C could strike while waitress holds a lock, and it would never stop.
+    serving = threading.Thread(target=server.run, daemon=True)
     following.start()
+    serving.start()
     try:
         started(f"{address}/{access.secret}/{query}", f"{address}/{access.ticket()}/{query}")
-        server.run()
+        while serving.is_alive():
+            time.sleep(POLL_SECONDS)
+    except KeyboardInterrupt:
+        server.task_dispatcher.shutdown()  # lets the requests that have begun finish
     finally:
         stopped.set()
         following.join()
-        server.close()
     follower.follow()
     return follower.problem
 

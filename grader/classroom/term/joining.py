@@ -39,10 +39,10 @@ class Student(Struct, eq=False):
     is_confirmed: bool = False
     """Whether the instructor has said who it is."""
     excused: set[str] = set()
-    lookalike: "Student | None" = None
+    lookalike: Student | None = None
     """Another who may be the same person."""
 
-    def take(self, other: "Student") -> None:
+    def take(self, other: Student) -> None:
         """Leaves the other without records."""
         self.records += other.records
         for clue, values in other.clues.items():

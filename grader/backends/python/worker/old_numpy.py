@@ -62,6 +62,8 @@ ADVICE = (
     ),
 )
 """The rows of a table of known errors: a name, a pattern and the advice."""
+EIGENVALUES = re.compile(r"\beig(vals)?\(")
+REFUSES_COMPLEX = re.compile("complex|not supported for the input types")
 NOT_A_SCALAR = re.compile(r"converted to Python scalars|array element with a sequence\.?$")
 
 
@@ -75,9 +77,12 @@ def require_supported() -> None:
         sys.exit("it has numpy {}, and needs {}.{} or newer".format(np.__version__, *OLDEST))
 
 
-def was_accepted_before(message: str, version: str) -> bool:
+def was_accepted_before(message: str, version: str, code: str) -> bool:
     """Whether an older numpy than this one ran the code that gives this error."""
     numpy = version_tuple(version)
+    # Until then, eigenvalues were real numbers wherever they could be.
+    if numpy >= (2, 5) and REFUSES_COMPLEX.search(message) and EIGENVALUES.search(code):
+        return True
     return any(numpy >= since and re.search(text, message) for text, since in REFUSED_SINCE.items())
 
 

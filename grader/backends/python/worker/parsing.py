@@ -21,6 +21,8 @@ COMPILE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 STATEMENT_START = re.compile(r"(?!(else|elif|except|finally|return)\b)[^\s#)\]}]")
 DEFINED_NAME = re.compile(r"^(?:def|class)\s+(\w+)|\A(\w+)\s*=(?!=)", re.MULTILINE)
 METHOD = re.compile(r"(\s+)def\s+(\w+)")
+LAZY = re.compile(r"^(\s*)lazy\s+(?=import\s|from\s)")
+"""Python 3.15's word for a delayed import. An ordinary import gives the same results."""
 BROKEN_METHODS = "__broken_methods__"
 """In a module: by its line, what a method that does not compile calls instead."""
 UNFINISHED = re.compile("never closed|triple|EOF")
@@ -134,13 +136,14 @@ def _simplified(path: str, node: ast.stmt) -> list[ast.stmt]:
 
 
 def _compile_repaired(path: str, lines: list[str], offset: int) -> list[Statement]:
-    """Compiles, and mends each refused line that is IPython's or has an invisible character."""
+    """Compiles, and mends each refused line: IPython's, a lazy import, an invisible character."""
     for _ in range(MAX_REPAIRS):
         try:
             return _compile(path, lines, offset)
         except SyntaxError as error:
             index = max(min(error.lineno or 1, len(lines)), 1) - 1
             repaired = [line.translate(INVISIBLE) for line in lines]
+            repaired[index] = LAZY.sub(r"\1", repaired[index])
             if (python := ipython.translated(repaired[index])) is not None:
                 last = index
                 while (
