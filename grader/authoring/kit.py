@@ -27,7 +27,8 @@ from grader.submission.sources import submission_at
 
 PUBLIC_FIXTURES = ("lab.py", "public.pkl")
 ENGINE_FOLDER = "engine"
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 14)
+"""For the kit's checker."""
 
 
 def write_kit(
@@ -72,6 +73,12 @@ def _kit_files(
     libraries = kit_libraries(lab, language, texts, handout_text(handout))
     libraries |= {*["pytest"] * has_pytest, *["matplotlib"] * is_notebook}
     versions = _grading_versions(lab, python)
+    if version_tuple(versions["python"]) < OLDEST_PYTHON:
+        major, minor = OLDEST_PYTHON
+        raise GraderError(
+            f"{python} is Python {versions['python']}, whose libraries students could not install "
+            f"beside the checker: give --python an interpreter of {major}.{minor} or newer"
+        )
     # The pins alone decide numpy and scipy, which may be older than the engine asks for.
     wheel = EngineWheel(ENGINE_LIBRARIES, (folders.fixtures / "lab.py").read_bytes())
     values = {
@@ -85,7 +92,7 @@ def _kit_files(
         "data": lab.data,
         "questions": questions,
         "zip_name": zip_name(lab.name),
-        "python": "{}.{}".format(*max(version_tuple(versions["python"]), OLDEST_PYTHON)),
+        "python": "{}.{}".format(*version_tuple(versions["python"])),
         "libraries": sorted(libraries),
         "pinned": PINNED,
         "versions": versions,

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from helpers import LAB, REFERENCE, RIGHT, ROOT, changed, statuses, task, write
 from solutions import LAST, MISSING_MEAN, SIX_FILES, starting_with
 
 import grader
+from grader.authoring.kit import write_kit
+from grader.authoring.new_lab import start_lab
 from grader.backends.python.worker.old_numpy import version_tuple
 from grader.lab.course import Course
 from grader.lab.loaded import LoadedLab
@@ -57,6 +60,14 @@ def test_check_explains_an_old_habit(tmp_path):
     result = grader.check(write(tmp_path, {"content.py": starting_with(LAST, "np.float(1)")}))
     assert (result.outcome, result.score) == ("graded", 5)
     assert "np.float is gone" in task(result, LAST).hint
+
+
+@needs_old_python
+def test_no_kit_pins_libraries_that_its_checker_cannot_run_beside(tmp_path):
+    lab = start_lab(tmp_path / "course", "first")
+    with pytest.raises(grader.GraderError, match=r"an interpreter of 3\.14 or newer"):
+        write_kit(lab, tmp_path / "kit", python=Path(OLD_PYTHON))
+    assert not (tmp_path / "kit").exists()
 
 
 @needs_old_python

@@ -15,9 +15,6 @@ from helpers import LAB, REFERENCE, needs, run_grader, write
 
 pytestmark = [needs("wine"), needs("micromamba"), needs("uv")]
 
-# Newer ones need parts of Windows that Wine 8 lacks.
-PINS = ["numpy==1.26.4", "scipy==1.13.1"]
-WATCHFILES = "watchfiles==0.21.0"
 SOLUTION = {path.name: path.read_bytes() for path in REFERENCE.glob("*.py")}
 HEAD = "def model_selection(x_train, y_train, x_val, y_val, M_values):\n    "
 
@@ -65,9 +62,9 @@ def installed(tmp_path_factory):
     python, grading, wheels = home / "python", home / "grading", home / "wheels"
     kit = home / "Zażółć gęślą" / "moje lab 1"
     create = ["micromamba", "create", "-qy", "--platform", "win-64", "-c", "conda-forge"]
-    call(*create, "-p", python, "python=3.11")
-    call("uv", "venv", "-q", "--seed", "--python", "3.11", grading)
-    call("uv", "pip", "install", "-q", "--python", grading, *PINS)
+    call(*create, "-p", python, "python=3.14")
+    call("uv", "venv", "-q", "--seed", "--python", "3.14", grading)
+    call("uv", "pip", "install", "-q", "--python", grading, "numpy", "scipy")
     made = run_grader("kit", "--lab", LAB, "--out", kit, "--python", grading / "bin" / "python")
     assert made.returncode == 0, made.stderr
     requirements = (kit / "requirements.txt").read_text("utf-8")  # the solution uses scipy
@@ -75,14 +72,12 @@ def installed(tmp_path_factory):
     # pip reads markers as this system's, so it would miss colorama.
     download = ["download", "-q", "--platform=win_amd64", "--only-binary=:all:", "colorama"]
     call(grading / "bin" / "pip", *download, "-d", wheels, "-r", kit / "requirements.txt")
-    call(grading / "bin" / "pip", *download, "-d", wheels, WATCHFILES)
     windows = Windows(kit, home / "prefix")
     (home / "prefix").mkdir()
     call("wineserver", "-p30", env=windows.environment)  # or each run starts Windows anew
     call("winecfg", "-v", "win10", env=windows.environment)
     windows.run(python / "python.exe", "-m", "venv", "venv")
-    for wanted in (["-r", "requirements.txt"], [WATCHFILES]):
-        windows.run("pip", "install", "--no-index", "-f", f"Z:{wheels}", *wanted)
+    windows.run("pip", "install", "--no-index", "-f", f"Z:{wheels}", "-r", "requirements.txt")
     yield windows
     subprocess.run(["wineserver", "-k"], env=windows.environment, check=False)  # this prefix only
 
