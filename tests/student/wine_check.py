@@ -2,7 +2,7 @@
 
     pytest tests/student/wine_check.py
 
-It needs wine, micromamba and uv, and downloads a Windows Python and the kit's libraries.
+It needs Wine 10, micromamba and uv, and downloads a Windows Python and the kit's libraries.
 """
 
 import os
@@ -76,6 +76,8 @@ def installed(tmp_path_factory):
     (home / "prefix").mkdir()
     call("wineserver", "-p30", env=windows.environment)  # or each run starts Windows anew
     call("winecfg", "-v", "win10", env=windows.environment)
+    # Wine's own C runtime lacks the complex functions that numpy calls. conda brings Microsoft's.
+    windows.environment["WINEDLLOVERRIDES"] = "ucrtbase=n,b"
     windows.run(python / "python.exe", "-m", "venv", "venv")
     windows.run("pip", "install", "--no-index", "-f", f"Z:{wheels}", "-r", "requirements.txt")
     yield windows
