@@ -18,7 +18,14 @@ import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-from engine.test_archives import live_script, seven_zipped, tar_header, tarred, zipped_by
+from engine.test_archives import (
+    live_script,
+    seven_zipped,
+    tar_header,
+    tar_with_huge_header,
+    tarred,
+    zipped_by,
+)
 from helpers import LAB, RIGHT, ROOT, changed, write, zipped
 from solutions import starting_with
 
@@ -62,11 +69,6 @@ def tar_of_empty_files(count: int) -> dict[str, bytes]:
 def tar_with_header(content: bytes, size: int) -> dict[str, bytes]:
     header = tar_header("a", type=tarfile.XHDTYPE, size=size)
     return {"a.tgz": gzip.compress(header + content + tarred({"a.py": RIGHT}, ""), 1)}
-
-
-def tar_with_huge_header() -> dict[str, bytes]:
-    header = tar_header("a", type=tarfile.XHDTYPE, size=4000 * MB)
-    return {"a.tgz": gzip.compress(header) + gzip.compress(bytes(10 * MB)) * 400}
 
 
 def seven_zip_of_empty_files(count: int) -> dict[str, bytes]:
@@ -163,8 +165,7 @@ INPUTS = {
     "tar: 299 MB, not compressed": (lambda: {"a.tar": tarred(with_zeros(299), "")}, FULL),
     "tar: 99,999 files": (lambda: tar_of_empty_files(99_999), FULL),
     "tar: a million files": (lambda: tar_of_empty_files(10**6), "100,000 files"),
-    # Too much memory or too long: the machine's speed decides which limit comes first.
-    "tar: a header of 4,000 MB": (tar_with_huge_header, "unpacking takes"),
+    "tar: a header of 4,000 MB": (lambda: {"a.tar.zst": tar_with_huge_header()}, "too much memory"),
     "tar: a header of digits": (lambda: tar_with_header(b"1" * MB, MB), "a.tgz cannot be read"),
     "tar: 500 archives": (lambda: {f"{n}.txz": lzma.compress(b"?") for n in range(500)}, "damaged"),
     "7z: 399 MB once unpacked": (lambda: {"a.7z": seven_zipped(with_zeros(399))}, FULL),

@@ -1,5 +1,8 @@
 """The Python API. The command and the pytest plug-in are thin layers over it."""
 
+# Or `inspect.signature` would look for names that only type checkers import.
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path

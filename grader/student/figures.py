@@ -1,5 +1,8 @@
 """What a lab's `main.py` does: check the student's work, then draw figures with it."""
 
+# Or `inspect.signature` would look for names that only type checkers import.
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path

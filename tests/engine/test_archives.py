@@ -8,6 +8,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
+from compression import zstd
 from xml.sax.saxutils import escape
 
 import inflate64
@@ -47,6 +48,12 @@ def tar_header(name, **fields):
     for field, value in fields.items():
         setattr(entry, field, value)
     return entry.tobuf(tarfile.GNU_FORMAT)
+
+
+def tar_with_huge_header():
+    """Zstandard unpacks it fast enough to fill the memory before the time is up."""
+    header = tar_header("a", type=tarfile.XHDTYPE, size=4000 * MB)
+    return zstd.compress(header) + zstd.compress(bytes(10 * MB)) * 80
 
 
 def seven_zipped(files, **options):
@@ -186,8 +193,7 @@ def test_a_bad_archive_is_held_with_its_cause(grade, name):
 
 @linux_only
 def test_a_huge_header_meets_the_memory_limit():
-    header = tar_header("a", type=tarfile.XHDTYPE, size=4000 * MB)
-    file = io.BytesIO(gzip.compress(header) + gzip.compress(bytes(10 * MB)) * 400)
+    file = io.BytesIO(tar_with_huge_header())
     with pytest.raises(GraderError, match="too much memory"):
         list(archives.members_of(file, archives.Allowance(seconds=300)))
 

@@ -1,5 +1,6 @@
 """`check`, `grade` and `report`, as a user runs them."""
 
+import inspect
 import json
 import shutil
 
@@ -7,11 +8,19 @@ import pytest
 from helpers import DATA, LAB, REFERENCE, RIGHT, ROOT, TEMPLATE, run_grader, write
 from solutions import LAST, MISSING_MEAN, starting_with
 
-from grader import check
+from grader import batch, check, term
 from grader.lab.declaration import Task
 from grader.lab.fixtures import read_fixture
 from grader.results import read_result, to_json
+from grader.student.figures import check_and_draw
 from grader.values.thawing import thaw
+
+
+@pytest.mark.parametrize(
+    ("function", "first"), [(batch, "path"), (term, "folders"), (check_and_draw, "folder")]
+)
+def test_public_functions_can_be_inspected(function, first):
+    assert next(iter(inspect.signature(function).parameters)) == first
 
 
 def test_exit_statuses():

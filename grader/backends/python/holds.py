@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.backends.python.worker.old_numpy import version_tuple, was_accepted_before
-from grader.backends.python.worker.protocol import Error
+from grader.backends.python.worker.protocol import Error, File
 from grader.results import Hold, HoldReason
 
 SAYS_REMOVED = re.compile(
@@ -48,7 +48,7 @@ class Surroundings(NamedTuple):
     own_modules: Collection[str]
     other_files: Collection[str]
     """Handed in, but not given to the code."""
-    code: str
+    files: Mapping[str, File]
 
 
 def hold_reason_for(error: Error, statement: str, around: Surroundings) -> HoldReason | None:
@@ -81,7 +81,8 @@ def _other_version(around: Surroundings) -> HoldReason:
 
 
 def _depends_on_version(message: str, around: Surroundings) -> bool:
-    if was_accepted_before(message, around.versions["numpy"], around.code):
+    texts = (file.text for file in around.files.values())
+    if was_accepted_before(message, around.versions["numpy"], texts):
         return True
     if found := MISSING_NAME.search(message):
         owner = found["module"] or found["source"] or found["type"]

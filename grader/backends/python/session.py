@@ -274,9 +274,8 @@ class PythonSession:
             raised = explained(
                 f"{error.kind[:80]}: {text}".removesuffix(": "), frames, KNOWN_ERRORS
             )
-        code = self._submission.names_and_code()
         around = Surroundings(
-            self.versions, self._imported, self._plan.modules, self._submission.others, code
+            self.versions, self._imported, self._plan.modules, self._submission.others, self._files
         )
         hold_reason = hold_reason_for(
             replace(error, message=text), self._refused_code(error), around

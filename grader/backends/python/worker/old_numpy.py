@@ -6,6 +6,7 @@ import ast
 import itertools
 import re
 import sys
+from collections.abc import Iterable
 from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
@@ -77,11 +78,11 @@ def require_supported() -> None:
         sys.exit("it has numpy {}, and needs {}.{} or newer".format(np.__version__, *OLDEST))
 
 
-def was_accepted_before(message: str, version: str, code: str) -> bool:
+def was_accepted_before(message: str, version: str, texts: Iterable[str]) -> bool:
     """Whether an older numpy than this one ran the code that gives this error."""
     numpy = version_tuple(version)
     # Until then, eigenvalues were real numbers wherever they could be.
-    if numpy >= (2, 5) and REFUSES_COMPLEX.search(message) and EIGENVALUES.search(code):
+    if numpy >= (2, 5) and REFUSES_COMPLEX.search(message) and any(map(EIGENVALUES.search, texts)):
         return True
     return any(numpy >= since and re.search(text, message) for text, since in REFUSED_SINCE.items())
 
